@@ -1,0 +1,71 @@
+"""What every loader gives the pipeline: pieces that yield batches of one shape."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import pyarrow as pa
+
+from lossaudit.arrays import Floats
+from lossaudit.declaration import Declaration
+
+
+@dataclass(frozen=True)
+class Request:
+    """The columns to read, as the declaration spells them. One column may be asked for in several forms."""
+
+    labels: tuple[str, ...] = ()
+    numbers: tuple[str, ...] = ()
+    stored: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some rows of the long table: one row for each model and observation, whatever the file's layout."""
+
+    # The file, as messages show it.
+    source: str
+    # Text, with no nulls.
+    models: pa.DictionaryArray
+    # Values that identify or group, as typed. A column is int64 in every batch of a dataset, or else text (string,
+    # or a dictionary of strings) in every batch: 3 and 3.0 as "3", booleans as "true" and "false", empty as null.
+    labels: Mapping[str, pa.Array]
+    # NaN where missing. float16 and float32 stay as stored, since their rounding matters; all else is float64.
+    numbers: Mapping[str, Floats]
+    # In the type that the file gives them: failure flags, outcomes, predictions.
+    stored: Mapping[str, pa.Array]
+
+    def __len__(self) -> int:
+        return len(self.models)
+
+
+class Piece(Protocol):
+    """A part of the input that one thread or Dask worker reads on its own. It can be pickled."""
+
+    @property
+    def rows(self) -> int:
+        """About how many long rows it yields."""
+
+    def read(self, request: Request) -> Iterator[Batch]:
+        """Its rows, in batches of at most about a million."""
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file or in-memory table, for the report's provenance. The name never holds credentials."""
+
+    name: str
+    format: str
+    bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    pieces: Sequence[Piece]
+    inputs: Sequence[Input]
+    # The given declaration, completed with what the files supply: losses, id columns, slices, logged values.
+    declaration: Declaration
+    # Every column that a request may name.
+    columns: Sequence[str]
+    # What was assumed in completing the declaration, one sentence each.
+    assumptions: Sequence[str] = field(default_factory=tuple)

@@ -1,0 +1,50 @@
+"""Numbers and lists as messages word them."""
+
+import math
+from collections.abc import Iterable
+
+_LISTED = 4
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """A number to a few significant digits.
+
+    >>> number(0.123456), number(12345.678), number(-math.inf), number(None)
+    ('0.1235', '12,346', '-inf', 'unknown')
+    """
+    if value is None or math.isnan(value):
+        return "unknown"
+    if 10**digits <= abs(value) < 1e12:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+def span(ends: Iterable[float], digits: int = 4) -> str:
+    """An interval, with enough digits to tell its ends apart.
+
+    >>> span((1000.01, 1000.02))
+    '[1000.01, 1000.02]'
+    """
+    low, high = ends
+    while digits < 12 and low != high and number(low, digits) == number(high, digits):
+        digits += 1
+    return f"[{number(low, digits)}, {number(high, digits)}]"
+
+
+def count(size: float, noun: str, plural: str | None = None) -> str:
+    """
+    >>> count(1, "row"), count(1200, "loss", "losses")
+    ('1 row', '1,200 losses')
+    """
+    return f"{size:,.0f} {noun if size == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[object], most: int = _LISTED) -> str:
+    """
+    >>> listed("ab"), listed("abcdefg")
+    ('a and b', 'a, b, c, d and 3 more')
+    """
+    shown = [str(name) for name in names]
+    if len(shown) > most + 1:
+        shown = [*shown[:most], f"{len(shown) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
