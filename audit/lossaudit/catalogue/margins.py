@@ -1,0 +1,48 @@
+"""The built-in margin losses φ(z), and their links from a score to log-odds."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float64]
+
+
+def hinge(z: _Floats) -> _Floats:
+    return np.maximum(0.0, 1 - z)
+
+
+def squared_hinge(z: _Floats) -> _Floats:
+    return hinge(z) ** 2
+
+
+def logistic(z: _Floats) -> _Floats:
+    return np.logaddexp(0.0, -z)
+
+
+def exponential(z: _Floats) -> _Floats:
+    return np.exp(-z)
+
+
+def squared_margin(z: _Floats) -> _Floats:
+    return (1 - z) ** 2
+
+
+def modified_huber(z: _Floats) -> _Floats:
+    return np.where(z < -1, -4 * z, squared_hinge(z))
+
+
+def perceptron(z: _Floats) -> _Floats:
+    return np.where(z >= 0, 0.0, -z)
+
+
+def logistic_link(score: _Floats) -> _Floats:
+    return score
+
+
+def exponential_link(score: _Floats) -> _Floats:
+    return 2 * score
+
+
+def linear_link(score: _Floats) -> _Floats:
+    """The log-odds of (1 + score) / 2, clipped to [0, 1]."""
+    with np.errstate(divide="ignore"):
+        return 2 * np.arctanh(np.clip(score, -1, 1))
