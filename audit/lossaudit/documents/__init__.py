@@ -1,0 +1,6 @@
+"""Reads an evaluation report's tables, sentences and metadata into claims."""
+
+from lossaudit.documents.statement import Statement
+from lossaudit.documents.vocabulary import LossTerm, Vocabulary
+
+__all__ = ["LossTerm", "Statement", "Vocabulary"]

@@ -1,0 +1,30 @@
+"""What a document is read into."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from lossaudit.declaration.models import Claim, Location
+
+StatementKind = Literal["sentence", "cell", "row", "column", "metadata"]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Something that looks like a result. It has claims, or else the reason why it has none."""
+
+    location: Location
+    kind: StatementKind
+    text: str
+    claims: Sequence[Claim] = ()
+    reason: str | None = None
+    fix: str | None = None
+
+
+class Unreadable(Exception):
+    """A statement cannot be turned into claims."""
+
+    def __init__(self, reason: str, fix: str | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.fix = fix
