@@ -10,13 +10,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lossaudit.arrays import Floats
 from lossaudit.catalogue.kind import ArrayFunction, Kind
 from lossaudit.catalogue.transfer import ROUND_UP, NoTransfer
 from lossaudit.errors import AuditError
-
-_Floats = NDArray[np.float64]
 
 _ROUNDING = 16 * float(np.finfo(np.float64).eps)
 _SCORES = 2.0 ** (np.arange(-30 * 128, 40 * 128 + 1) / 128)
@@ -60,7 +58,7 @@ class _UserLoss:
     function: Callable[[Any], Any]
     takes_arrays: bool
 
-    def __call__(self, z: _Floats) -> _Floats:
+    def __call__(self, z: Floats) -> Floats:
         with np.errstate(all="ignore"):
             values = self.function(z.copy()) if self.takes_arrays else [self._at(each) for each in z.tolist()]
             return np.asarray(values, dtype=np.float64).reshape(z.shape)
@@ -98,7 +96,7 @@ def _checked(name: str, function: Callable[[Any], Any]) -> _UserLoss:
     return phi
 
 
-def _concave_at(values: _Floats) -> float | None:
+def _concave_at(values: Floats) -> float | None:
     """A margin at which the function lies above a chord, over short spans or long ones."""
     at_zero = values[_SCORES.size]
     for span in (1, 16, 256):
@@ -128,7 +126,7 @@ class _NumericTransfer:
     def inverse(self, excess: float) -> float:
         return self._least(lambda drop, slope: (excess + drop) / slope) * ROUND_UP
 
-    def _least(self, objective: Callable[[_Floats, _Floats], _Floats]) -> float:
+    def _least(self, objective: Callable[[Floats, Floats], Floats]) -> float:
         """The least value of the objective over lines slope·t − drop that lie below ψ."""
         at_zero = self.phi(np.zeros(1))
         scores, least = _SCORES, math.inf
@@ -151,12 +149,12 @@ class _Link:
 
     phi: ArrayFunction
 
-    def __call__(self, score: _Floats) -> _Floats:
+    def __call__(self, score: Floats) -> Floats:
         with np.errstate(all="ignore"):
             log_odds = np.log(self._fall(-score)) - np.log(self._fall(score))
             return np.where(np.isnan(log_odds), score * np.inf, log_odds)
 
-    def _fall(self, z: _Floats) -> _Floats:
+    def _fall(self, z: Floats) -> Floats:
         step = _STEP * np.maximum(np.abs(z), 1.0)
         return np.maximum(self.phi(z - step) - self.phi(z + step), 0.0)
 

@@ -6,12 +6,10 @@ from dataclasses import dataclass, field
 from textwrap import fill
 from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
+from lossaudit.arrays import Floats
 from lossaudit.catalogue.transfer import NoTransfer, Transfer
 
-ArrayFunction = Callable[[NDArray[np.float64]], NDArray[np.float64]]
+ArrayFunction = Callable[[Floats], Floats]
 Takes = Literal["margin", "probability", "decision", "value", "table"]
 
 _DOMAINS: dict[Takes | None, str] = {
@@ -111,7 +109,8 @@ class Kind:
     def _domination(self) -> str:
         if self.domination is None:
             return "none: its risk does not bound zero-one risk"
-        return f"at least {self.domination:.4g} × zero-one on every row, so zero-one risk ≤ its risk / {self.domination:.4g}"
+        factor = f"{self.domination:.4g}"
+        return f"at least {factor} × zero-one on every row, so zero-one risk ≤ its risk / {factor}"
 
     def _link(self) -> str:
         if self.has_link:
