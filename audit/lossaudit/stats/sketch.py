@@ -1,0 +1,230 @@
+"""A small, mergeable summary of each quantity's units, from which its confidence bounds follow.
+
+A unit has a sum S and a weight W. Few units can each hold a sizeable share of the total weight or of the squared
+residuals: those are kept exactly. The rest affect a bound only through their first moments, which are kept instead.
+Both totals only grow as blocks merge, so the final split is the same however the rows were ordered or divided.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lossaudit.stats.arrays import TINY, Floats, Indices, Mask, ratio
+from lossaudit.stats.bulk import Bulk
+from lossaudit.stats.standouts import NO_STANDOUTS, Standouts
+from lossaudit.stats.totals import Totals
+
+_STANDOUT_SHARE = 1 / 222.2  # not a round number, which discrete data would tie with
+_PLAN_CAUTION = 0.8  # a block uses this much of the limits that the plan foretells
+_CHUNK_VALUES = 32_768
+_WEIGHT_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class SketchPlan:
+    """(Q,) hints about the whole data, which let a block tell early that a unit will not stand out."""
+
+    centre: Floats  # about sum(S) / sum(W)
+    spread: Floats  # about the rms of S - centre W
+    reach: Floats  # roughly at least the largest |S - centre W|
+    units: Floats  # about the number of units in all blocks
+
+    def take(self, indices: Indices | slice) -> SketchPlan:
+        return SketchPlan(self.centre[indices], self.spread[indices], self.reach[indices], self.units[indices])
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """The units of Q quantities. Every property is a (Q,) array."""
+
+    plan: SketchPlan
+    totals: Totals
+    bulk: Bulk
+    standouts: Standouts
+
+    @classmethod
+    def of(cls, plan: SketchPlan, sums: Floats, weights: Floats | None = None, copies: ArrayLike = 1) -> Sketch:
+        """Sketch (Q, n) units, each standing `copies` times. Weights are (n,) or (Q, n); weight 0 means absent."""
+        quantities, width = sums.shape
+        if not np.isfinite(plan.centre).all():
+            plan = replace(plan, centre=np.nan_to_num(plan.centre, posinf=0.0, neginf=0.0))
+        if sums.size == 0:
+            return cls(plan, Totals.empty(quantities), Bulk.of(sums, None, sums), NO_STANDOUTS)
+        repeats = np.zeros(quantities) + np.asarray(copies)
+        weights = None if weights is None else np.atleast_2d(weights)
+
+        def chunk(rows: slice, columns: slice) -> Sketch:
+            values = np.ascontiguousarray(sums[rows, columns], dtype=float)
+            if weights is None:
+                return _of_rows(plan.take(rows), values, repeats[rows])
+            sizes = np.ascontiguousarray(weights[rows if len(weights) > 1 else slice(None), columns], dtype=float)
+            return _of_weighted(plan.take(rows), values, sizes, repeats[rows])
+
+        strips = _slices(width, 2 * _CHUNK_VALUES)
+        bands = _slices(quantities, max(1, 2 * _CHUNK_VALUES // width))
+        return cls.stack([reduce(cls.merge, (chunk(band, strip) for strip in strips)) for band in bands])
+
+    @classmethod
+    def stack(cls, parts: Sequence[Sketch]) -> Sketch:
+        """One sketch of all the quantities of `parts`, in order."""
+        if len(parts) == 1:
+            return parts[0]
+        if not parts:
+            return cls.of(SketchPlan(*np.empty((4, 0))), np.empty((0, 0)))
+        hints = [(part.plan.centre, part.plan.spread, part.plan.reach, part.plan.units) for part in parts]
+        firsts = list(accumulate((len(part.plan.centre) for part in parts[:-1]), initial=0))
+        return cls(
+            SketchPlan(*(np.concatenate(hint) for hint in zip(*hints, strict=True))),
+            Totals.stack([part.totals for part in parts]),
+            Bulk.stack([part.bulk for part in parts]),
+            Standouts.stack([part.standouts for part in parts], firsts),
+        )
+
+    def merge(self, other: Sketch) -> Sketch:
+        """The sketch of both sets of units, which must share a plan."""
+        totals = self.totals.merge(other.totals, self.plan.centre)
+        merged = Sketch(self.plan, totals, self.bulk.merge(other.bulk), self.standouts.merge(other.standouts))
+        return merged.coarsened(self.plan.centre, *_limits(self.plan, totals)) if len(merged.standouts) else merged
+
+    def take(self, indices: ArrayLike | slice) -> Sketch:
+        if isinstance(indices, np.ndarray) and indices.dtype.kind == "i" and indices.min(initial=0) >= 0:
+            picked = indices
+        else:
+            picked = np.arange(len(self.units))[indices]  # type: ignore[index]
+        return Sketch(
+            self.plan.take(picked), self.totals.take(picked), self.bulk.take(picked), self.standouts.take(picked)
+        )
+
+    def negated(self) -> Sketch:
+        """The sketch of -S."""
+        plan = replace(self.plan, centre=-self.plan.centre)
+        return Sketch(plan, self.totals.negated(), self.bulk.negated(), self.standouts.negated())
+
+    def coarsened(self, centre: Floats, residual_limit: Floats, weight_limit: Floats) -> Sketch:
+        """Move to the bulk each standout whose |S - centre W| and W are both within the limits."""
+        kept, owner = self.standouts, self.standouts.owner
+        small = (np.abs(kept.residuals(centre)) <= residual_limit[owner]) & (kept.weights <= weight_limit[owner])
+        if not small.any():
+            return self
+        sums, weights, counts = kept.select(small).padded(len(centre))
+        bulk = self.bulk.merge(Bulk.of(sums, weights if self.bulk.weighted else None, counts))
+        return Sketch(self.plan, self.totals, bulk, kept.select(~small))
+
+    @property
+    def units(self) -> Floats:
+        return self.totals.added[0, :]
+
+    @property
+    def weight(self) -> Floats:
+        return self.totals.added[2, :] + self.totals.lost[2, :]
+
+    @property
+    def least(self) -> Floats:
+        """The least S / W."""
+        return -self.totals.peaks[1, :]
+
+    @property
+    def greatest(self) -> Floats:
+        """The greatest S / W."""
+        return self.totals.peaks[0, :]
+
+    @property
+    def max_weight(self) -> Floats:
+        return self.totals.peaks[2, :]
+
+    @property
+    def mean(self) -> Floats:
+        """sum(S) / sum(W); NaN with no units."""
+        mean = ratio(self.totals.added[1] + self.totals.lost[1], self.weight)
+        return np.where(self.units > 0, np.clip(mean, self.least, self.greatest), np.nan)
+
+    @property
+    def reach(self) -> Floats:
+        """The largest |S - mean W|."""
+        mean = self.mean
+        reach = self.totals.reach(mean)
+        np.maximum.at(reach, self.standouts.owner, np.abs(self.standouts.residuals(mean)))
+        return reach
+
+    @property
+    def standard_error(self) -> Floats:
+        """Of the mean: 0 for a single unit, NaN with none."""
+        mean, kept = np.nan_to_num(self.mean), self.standouts
+        bulk_scale, power_sums = self.bulk.power_sums(mean)
+        scale = np.fmax(bulk_scale, self.reach)
+        squares = np.maximum(power_sums[2], 0) * (bulk_scale / scale) ** 2
+        squares += np.bincount(kept.owner, kept.counts * (kept.residuals(mean) / scale[kept.owner]) ** 2, len(mean))
+        error = ratio(scale, self.weight) * np.sqrt(squares * ratio(self.units, np.maximum(self.units - 1, 0)))
+        return np.where(self.units > 0, error, np.nan)
+
+    @property
+    def equal_weights(self) -> Mask:
+        return -self.totals.peaks[3, :] >= self.max_weight * (1 - _WEIGHT_ROUNDING)
+
+    @property
+    def all_zero(self) -> Mask:
+        return (self.least >= 0) & (self.greatest <= 0)
+
+
+def _slices(length: int, longest: int) -> list[slice]:
+    """Nearly equal parts of range(length)."""
+    parts = -(-length // longest)
+    return [slice(length * part // parts, length * (part + 1) // parts) for part in range(parts)]
+
+
+def _limits(plan: SketchPlan, totals: Totals) -> tuple[Floats, Floats]:
+    """The residual and the weight above which a unit stands out.
+
+    Each anticipates the blocks to come, but no further than both the plan and the units seen so far suggest.
+    """
+    units, _, weight = totals.added
+    growth = np.fmax(_PLAN_CAUTION * ratio(plan.units, units), 1)
+    foretold = _PLAN_CAUTION * plan.spread * np.sqrt(np.abs(plan.units))
+    norm = np.fmax(totals.norm, np.minimum(foretold, totals.norm * np.sqrt(growth)))
+    # The plan says nothing of weights, so only the lightest unit is extrapolated.
+    weight = np.maximum(weight, np.minimum(-totals.peaks[3], weight) * units * growth)
+    return norm * _STANDOUT_SHARE**0.5, weight * _STANDOUT_SHARE
+
+
+def _of_rows(plan: SketchPlan, values: Floats, copies: Floats) -> Sketch:
+    rows = values.shape[1]
+    total, least, greatest = values.sum(axis=1), values.min(axis=1), values.max(axis=1)
+    mean = np.clip(total / rows, least, greatest)
+    bulk = Bulk.of_rows(values, mean, np.maximum(greatest - mean, mean - least))
+    norm = np.hypot(bulk.scale * np.sqrt(bulk.moments[:, 0, 2]), (mean - plan.centre) * rows**0.5)
+    totals = Totals.of_rows(rows, total, least, greatest, norm).repeated(copies)
+    residual_limit, weight_limit = _limits(plan, totals)
+    residual_limit[weight_limit < 1] = -TINY
+    split = np.flatnonzero((totals.reach(plan.centre) > residual_limit) & (copies > 0))
+    if not len(split):
+        return Sketch(plan, totals, bulk.repeated(copies), NO_STANDOUTS)
+
+    values = values[split]
+    large = np.abs(values - plan.centre[split, None]) > residual_limit[split, None]
+    cells = np.flatnonzero(large)
+    owner = split[cells // rows]
+    standouts = Standouts(owner, values.ravel()[cells], np.ones(len(cells)), copies[owner])
+    rest = Bulk.of(values, None, (~large).astype(float))
+    bulk.pivot[split], bulk.scale[split], bulk.moments[split] = rest.pivot, rest.scale, rest.moments
+    return Sketch(plan, totals, bulk.repeated(copies), standouts.without_runs())
+
+
+def _of_weighted(plan: SketchPlan, sums: Floats, weights: Floats, copies: Floats) -> Sketch:
+    present = weights > 0
+    if not present.all():
+        sums = sums * present
+    residuals = sums - plan.centre[:, None] * weights
+    totals = Totals.of_weighted(sums, weights, plan.centre, residuals).repeated(copies)
+    residual_limit, weight_limit = np.where(copies > 0, _limits(plan, totals), np.inf)
+    large = (np.abs(residuals, out=residuals) > residual_limit[:, None]) | (weights > weight_limit[:, None])
+    cells = np.flatnonzero(large)
+    owner, column = np.divmod(cells, sums.shape[1])
+    standouts = Standouts(owner, sums.ravel()[cells], weights[owner % len(weights), column], copies[owner])
+    bulk = Bulk.of(sums, weights, (present & ~large).astype(float))
+    return Sketch(plan, totals, bulk.repeated(copies), standouts.without_runs())
