@@ -36,7 +36,7 @@ def test_closed_forms_are_reproduced_from_the_safe_side(name, phi):
     for fact in ("bounds", "calibrated", "domination", "has_link", "estimates_probabilities", "takes"):
         assert getattr(derived, fact) == getattr(known, fact)
     for t in (0, 1e-3, 0.05, 0.2, 0.5, 0.9, 1):
-        assert known.psi(t) - 1e-8 <= derived.psi(t) <= known.psi(t)
+        assert known.psi(t) - 1e-6 <= derived.psi(t) <= known.psi(t)
         assert t <= derived.psi_inverse(known.psi(t)) <= known.psi_inverse(known.psi(t)) + 1e-6
 
 

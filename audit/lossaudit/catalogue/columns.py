@@ -40,7 +40,9 @@ def shown(column: pa.Array, rows: Bools) -> str:
 def storage_type(column: pa.Array) -> type[np.floating[Any]]:
     """The float type that the column's numbers were rounded to."""
     stored = column.type.value_type if _is_list(column) else column.type
-    return {pa.float16(): np.float16, pa.float32(): np.float32}.get(stored, np.float64)
+    if pa.types.is_float16(stored):
+        return np.float16
+    return np.float32 if pa.types.is_float32(stored) else np.float64
 
 
 def class_codes(column: pa.Array, role: str) -> Floats:
