@@ -1,0 +1,51 @@
+"""Between Arrow and numpy through their buffers, since pyarrow's own conversions import pandas."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from lossaudit.arrays import Bools
+
+
+def view(array: pa.Array, dtype: Any) -> NDArray[Any]:
+    """The values without a copy. Those under a null are arbitrary."""
+    if not len(array):
+        return np.empty(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * np.dtype(dtype).itemsize)
+
+
+def flags(array: pa.BooleanArray) -> Bools:
+    """The values of a boolean array that has no nulls."""
+    return view(array.cast(pa.uint8()), np.bool_)
+
+
+def from_numpy(values: NDArray[Any], valid: Bools | None = None) -> pa.Array:
+    validity = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    buffers = [validity, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def from_texts(texts: Sequence[str]) -> pa.StringArray:
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32)
+    return pa.Array.from_buffers(pa.string(), len(texts), [None, *map(pa.py_buffer, (offsets, b"".join(encoded)))])
+
+
+def coded(codes: NDArray[Any], names: pa.Array, valid: Bools | None = None) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(from_numpy(codes.astype(np.int32, copy=False), valid), names, safe=False)
+
+
+def constant(text: str | None, length: int) -> pa.DictionaryArray:
+    valid = None if text else np.zeros(length, bool)
+    return coded(np.zeros(length, np.int32), from_texts([text or ""]), valid)
+
+
+def codes_of(array: pa.DictionaryArray) -> NDArray[np.int32]:
+    """A dictionary's indices, with -1 for null."""
+    indices = array.indices.cast(pa.int32())
+    codes = view(indices, np.int32)
+    return np.where(flags(indices.is_valid()), codes, np.int32(-1)) if indices.null_count else codes

@@ -1,0 +1,107 @@
+"""Fills in what a declaration leaves out and the columns make plain. What the user wrote always wins."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from lossaudit.catalogue import find_kind
+from lossaudit.declaration import Declaration, LossSpec
+from lossaudit.declaration.models import KeyPath
+from lossaudit.errors import AuditError
+from lossaudit.loaders.table import Table, folded, is_unnamed
+from lossaudit.words import listed
+
+_IDENTIFIED = (
+    *("case", "doc", "example", "image", "instance", "item", "observation", "problem", "prompt", "query"),
+    *("question", "record", "row", "sample", "seg", "segment", "task", "test"),
+)
+_USUAL_IDS = {"idx", "qid", "uid", "uuid", *(f"{noun}{gap}id" for noun in _IDENTIFIED for gap in ("_", " ", ""))}
+_COLUMNS_LISTED = 20
+
+
+def named_columns(declaration: Declaration) -> Iterator[tuple[KeyPath, str]]:
+    """Each column that the declaration names, other than the model's and the losses' own, with its key."""
+    data = declaration.data
+    for key in ("weight", "cluster", "repeat", "macro", "failed", "outcome", "prediction"):
+        if (name := getattr(data, key)) is not None:
+            yield ("data", key), name
+    counted = data.expected_observations if isinstance(data.expected_observations, dict) else {}
+    lists = {"id": [] if data.pair_by_row else data.id, "slices": data.slices, "same": data.same, "where": data.where}
+    for key, names in (lists | {"expected_observations": counted}).items():
+        yield from ((("data", key), name) for name in names)
+    for loss, spec in declaration.losses.items():
+        yield from ((("losses", loss, "per"), name) for name in filter(None, [spec.per]))
+        yield from ((("losses", loss, "applies_to"), name) for name in spec.applies_to)
+    for position, claim in enumerate(declaration.claims):
+        for key, names in {"where": claim.where or {}, "macro": [claim.macro], "each": [claim.each]}.items():
+            yield from ((("claims", position, key), name) for name in filter(None, names))
+
+
+def loss_columns(declaration: Declaration) -> Iterator[tuple[KeyPath, str]]:
+    for loss, spec in declaration.losses.items():
+        if spec.source == "column":
+            yield ("losses", loss, "column") if spec.column else ("losses", loss), spec.column or loss
+
+
+def with_id(declaration: Declaration, tables: Sequence[Table], notes: list[str]) -> Declaration:
+    """The declaration with the one column of a usual id name, where it names none and there is no `id`."""
+    data = declaration.data
+    lacking = next((table for table in tables if table.find("id") is None), None)
+    if data.has("id") or data.pair_by_row or lacking is None:
+        return declaration
+    taken = {folded(name) for name in (data.model, data.repeat) if name}
+    names = [name.strip() for name in lacking.names if not is_unnamed(name)]
+    usual = [name for name in names if folded(name) in _USUAL_IDS - taken]
+    if len(usual) > 1:
+        raise AuditError(
+            f"{lacking.name}: {listed(map(repr, usual))} could each identify an observation. "
+            "Name the column, or all that are needed together, with --id or data.id."
+        )
+    if not usual:
+        raise AuditError(
+            f"{lacking.name}: no column has a usual id name, such as 'id' or 'question_id'. The header has "
+            f"{listed(map(repr, names), _COLUMNS_LISTED)}. Name the one that identifies an observation with --id or "
+            "data.id. If every model's rows are in one order, data.pair_by_row = true pairs them by position."
+        )
+    notes.append(f"The column {usual[0]!r} identifies an observation.")
+    return declaration.but(data=data.but(id=usual))
+
+
+def offered_losses(tables: Sequence[Table]) -> dict[str, list[str]]:
+    """Each column that could be a loss, with the tables that lack it."""
+    headers = {table.columns: table for table in reversed(tables)}
+    names: dict[str, str] = {}
+    for columns in reversed(headers):
+        for name, holds in columns:
+            numeric = holds in ("integers", "numbers") or (holds == "text" and find_kind(folded(name)))
+            if numeric and not is_unnamed(name):
+                names.setdefault(folded(name), name.strip())
+    return {name: [table.name for table in headers.values() if table.find(name) is None] for name in names.values()}
+
+
+def unused(declaration: Declaration, offered: Mapping[str, object]) -> list[str]:
+    """Those of the offered columns that the declaration gives no role."""
+    taken = {folded(name) for _, name in (*named_columns(declaration), *loss_columns(declaration))}
+    return [name for name in offered if folded(name) not in taken | {folded(declaration.data.model)}]
+
+
+def with_losses(
+    declaration: Declaration, offered: Mapping[str, Sequence[str]], source: str, notes: list[str]
+) -> Declaration:
+    """The declaration with the columns that the catalogue knows, where it names no loss."""
+    if declaration.losses:
+        return declaration
+    free = unused(declaration, offered)
+    kinds = {name: kind for name in free if (kind := find_kind(name))}
+    if not kinds:
+        numeric = f"The numeric columns are {listed(map(repr, free), _COLUMNS_LISTED)}." if free else "None is numeric."
+        raise AuditError(
+            f"{source}: no column has the name of a known loss. {numeric} "
+            "Name one with --loss COLUMN if lower is better, or with --score COLUMN if higher is better."
+        )
+    # Where no loss is in every table, all are kept, so that the error names a table and what it lacks.
+    chosen = [name for name in kinds if not offered[name]] or list(kinds)
+    directions = [f"{name!r} ({'higher' if kinds[name].higher_is_better else 'lower'} is better)" for name in chosen]
+    notes.append(f"Audited {listed(directions, _COLUMNS_LISTED)}, with the bounds that the catalogue gives.")
+    notes += [f"Left out {name!r}, which {offered[name][0]} lacks." for name in kinds if name not in chosen]
+    if others := [repr(name) for name in free if name not in kinds]:
+        notes.append(f"Numeric columns left out: {listed(others, _COLUMNS_LISTED)}. Add one with --loss or --score.")
+    return declaration.but(losses={name: LossSpec() for name in chosen})

@@ -1,0 +1,121 @@
+"""One input file, on disk or in an object store."""
+
+import io
+import lzma
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import IO, Any, Self
+
+import pyarrow as pa
+
+from lossaudit.errors import AuditError
+from lossaudit.loaders.urls import redact
+
+# pandas users write "x.parquet.gzip" for a Parquet file that is compressed inside.
+_CODECS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd", ".lz4": "lz4", ".xz": "xz"}
+_BUFFER_BYTES = 2**16
+
+
+@contextmanager
+def reading(name: str, what: str = "") -> Iterator[None]:
+    """Turn a library's complaint about a file into an AuditError that names it."""
+    try:
+        yield
+    except (OSError, EOFError, pa.ArrowException, lzma.LZMAError, UnicodeDecodeError) as error:
+        cause = redact(str(getattr(error, "strerror", None) or error).strip())
+        raise AuditError(f"{name}: cannot be read{what and ' as ' + what}: {cause:.400}") from None
+
+
+def split_name(name: str) -> tuple[str, str, str | None]:
+    """A file name's stem, its suffix in lower case, and its compression.
+
+    >>> split_name("gpt-3.5.CSV.gz")
+    ('gpt-3.5', '.csv', 'gzip')
+    """
+    stem, suffix = os.path.splitext(name)
+    if codec := _CODECS.get(suffix.lower()):
+        stem, suffix = os.path.splitext(stem)
+    return stem, suffix.lower(), codec
+
+
+def stamp_of(path: str, filesystem: Any = None) -> tuple[int, int]:
+    """A file's size and the time of its last change."""
+    if filesystem is None:
+        status = os.stat(path)
+        return status.st_size, status.st_mtime_ns
+    return stamp_of_info(filesystem.get_file_info(path))
+
+
+def stamp_of_info(info: Any) -> tuple[int, int]:
+    if not info.is_file:
+        raise FileNotFoundError("there is no such file")
+    # A store's listing is more precise about time than its answer about one object.
+    return info.size, (info.mtime_ns or 0) // 10**9
+
+
+@dataclass(frozen=True)
+class File:
+    # Absolute, or within the filesystem.
+    path: str
+    # As messages show it.
+    shown: str
+    stamp: tuple[int, int]
+    # A pyarrow filesystem; None for the local disk.
+    filesystem: Any = field(default=None, repr=False, compare=False)
+    # The user named this very file, rather than a folder or a pattern that holds it.
+    named: bool = False
+    # The model that the user says it holds.
+    model: str | None = None
+    # Columns from Hive folders, such as model=a.
+    partitions: tuple[tuple[str, str | None], ...] = ()
+
+    @property
+    def name(self) -> str:
+        return os.path.basename(self.path)
+
+    @property
+    def stem(self) -> str:
+        return split_name(self.name)[0]
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, and without that of the compression."""
+        return split_name(self.name)[1]
+
+    @property
+    def codec(self) -> str | None:
+        return split_name(self.name)[2]
+
+    @property
+    def size(self) -> int:
+        return self.stamp[0]
+
+    def open(self) -> Any:
+        """The bytes as stored, as a seekable pyarrow file."""
+        return pa.OSFile(self.path) if self.filesystem is None else self.filesystem.open_input_file(self.path)
+
+    @contextmanager
+    def unpacked(self) -> Iterator[IO[bytes]]:
+        """The bytes after decompression."""
+        with reading(self.shown), self.open() as stored:
+            if self.codec == "xz":
+                with lzma.open(stored) as stream:
+                    yield stream
+            else:
+                yield io.BufferedReader(pa.input_stream(stored, compression=self.codec), _BUFFER_BYTES)
+
+    def beside(self, relative: str) -> Self | None:
+        """The file at this path from the same folder, if there is one."""
+        paths = [os.path.join(os.path.dirname(path), relative) for path in (self.path, self.shown)]
+        path = os.path.normpath(paths[0]) if self.filesystem is None else os.path.normpath(paths[0]).replace("\\", "/")
+        try:
+            return replace(self, path=path, shown=paths[1], stamp=stamp_of(path, self.filesystem))
+        except FileNotFoundError:
+            return None
+
+    def require_unchanged(self) -> None:
+        with reading(self.shown):
+            if stamp_of(self.path, self.filesystem) != self.stamp:
+                raise AuditError(f"{self.shown}: changed during the audit. Run it again when the file is complete.")

@@ -1,0 +1,89 @@
+"""Tables that are already in memory: pandas, Arrow, and anything with the Arrow stream interface."""
+
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from lossaudit.loaders.file import File, reading
+from lossaudit.loaders.labels import spell
+from lossaudit.loaders.table import BATCH_ROWS, Table, columns_of
+
+
+@dataclass(frozen=True)
+class Rows:
+    table: pa.Table
+
+    @property
+    def rows(self) -> int:
+        return self.table.num_rows
+
+    def read(self, columns: Sequence[str], repetitive: Collection[str]) -> Iterator[pa.RecordBatch]:
+        # With no column at all, Arrow forgets how many rows there are.
+        yield from self.table.select(list(columns) or [0]).combine_chunks().to_batches()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickled slice would carry the whole table's buffers.
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, self.table.schema) as writer:
+            writer.write_table(self.table)
+        return _from_stream, (sink.getvalue(),)
+
+
+def _from_stream(stream: pa.Buffer) -> Rows:
+    return Rows(pa.ipc.open_stream(stream).read_all())
+
+
+def is_in_memory(source: object) -> bool:
+    return _is_frame(source) or hasattr(source, "__arrow_c_stream__")
+
+
+def open_in_memory(source: Any, model: str | None) -> Table:
+    kind = type(source).__name__
+    name = f"<{kind}>" if model is None else f"<{kind} {model}>"
+    with reading(name, "a table"):
+        table = _from_frame(source) if _is_frame(source) else pa.table(source)
+    return arrow_table(table, name, "in memory")
+
+
+def arrow_table(table: pa.Table, name: str, format: str, file: File | None = None) -> Table:
+    parts = [Rows(table.slice(start, BATCH_ROWS)) for start in range(0, table.num_rows, BATCH_ROWS)]
+    return Table(name, format, columns_of(table.schema), parts, file)
+
+
+def from_values(values: Sequence[Any]) -> pa.Array:
+    """Python values as one array: in their common type, or else as text."""
+    kinds = set(map(type, values)) - {type(None)}
+    try:
+        # Arrow would take true for 1 among numbers, and round large integers among floats.
+        if len(kinds) <= 1 or (kinds == {int, float} and all(abs(value or 0) < 2**53 for value in values)):
+            return pa.array(values)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        pass
+    return pa.array([spell(value).encode(errors="replace") or None for value in values], pa.string())
+
+
+def _is_frame(source: object) -> bool:
+    return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
+
+
+def _from_frame(frame: Any) -> pa.Table:
+    names = [".".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    columns = [frame.iloc[:, position] for position in range(len(names))]
+    for level, name in enumerate(frame.index.names):
+        if name is not None and str(name) not in names:
+            names.append(str(name))
+            columns.append(frame.index.get_level_values(level).to_series())
+    if frame.index.names == [None]:
+        names.append("__index_level_0__" if "index" in names else "index")
+        columns.append(frame.index.to_series())
+    return pa.table([_from_series(column) for column in columns], names=names)
+
+
+def _from_series(series: Any) -> pa.Array:
+    try:
+        return pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        return from_values([None if absent else value for value, absent in zip(series, series.isna(), strict=True)])

@@ -1,0 +1,164 @@
+"""Opens what is to be audited, and settles what must hold for the whole of it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lossaudit import limits
+from lossaudit.declaration import Declaration
+from lossaudit.declaration.models import KeyPath
+from lossaudit.errors import AuditError
+from lossaudit.loaders.completion import loss_columns, named_columns, offered_losses, with_id, with_losses
+from lossaudit.loaders.dataset import Dataset, Input, Piece
+from lossaudit.loaders.layouts import ROW, by_position, tidy_metrics, tidy_piece, wide_pieces, wide_value
+from lossaudit.loaders.pieces import LongPiece, Roles
+from lossaudit.loaders.sources import open_tables
+from lossaudit.loaders.table import Table, find_column, folded, is_unnamed, no_column
+from lossaudit.words import listed
+
+
+def open_dataset(declaration: Declaration, source: object | None = None, *, skip: Path | None = None) -> Dataset:
+    """The tables of `declaration.data.paths`, or `source` in their place. `skip` is the audit's output folder."""
+    notes: list[str] = []
+    return dataset_of(declaration, open_tables(declaration, source, skip, notes), notes)
+
+
+def dataset_of(declaration: Declaration, tables: list[Table], notes: list[str]) -> Dataset:
+    inputs = [Input(table.name, table.format, table.file.size if table.file else None) for table in tables]
+    if declaration.data.pair_by_row and declaration.data.has("id"):
+        raise AuditError(f"{declaration.place('data', 'pair_by_row')}: rows are paired by position or by id, not both")
+    tables = _rescanned(declaration, tables)
+    declaration = with_id(declaration, _unlike(tables), notes)
+    arrange = {"long": _long, "wide": _wide, "tidy": _tidy}[declaration.data.layout]
+    declaration, pieces, columns = arrange(declaration, tables, notes)
+    if declaration.data.pair_by_row:
+        pieces = pieces if declaration.data.layout == "tidy" else by_position(pieces, declaration.data.repeat)
+        declaration, columns = declaration.but(data=declaration.data.but(id=[ROW])), [*columns, ROW]
+    declared = [name for _, name in (*named_columns(declaration), *loss_columns(declaration))]
+    spelled = {folded(name) for name in declared}
+    others = [name.strip() for name in columns if folded(name) not in spelled and not is_unnamed(name)]
+    return Dataset(pieces, inputs, declaration, list(dict.fromkeys([*declared, *others])), notes)
+
+
+Arranged = tuple[Declaration, Sequence[Piece], list[str]]
+
+
+def _long(declaration: Declaration, tables: list[Table], notes: list[str]) -> Arranged:
+    tables = _with_models(declaration, tables, notes)
+    unlike = _unlike(tables)
+    declaration = with_losses(declaration, offered_losses(unlike), tables[0].name, notes)
+    _require(declaration, unlike, [*named_columns(declaration), *loss_columns(declaration)])
+    roles = _roles(declaration, tables)
+    return declaration, [piece for table in tables for piece in _pieces(table, roles)], _shared(unlike)
+
+
+def _wide(declaration: Declaration, tables: list[Table], notes: list[str]) -> Arranged:
+    value = wide_value(declaration)
+    named = [(key, name) for key, name in named_columns(declaration) if name != value]
+    _require(declaration, _unlike(tables), named)
+    roles = _roles(declaration, tables)
+    pieces: list[Piece] = []
+    for table in tables:
+        stored = _pieces(replace(table, model=table.name), roles)
+        pieces += wide_pieces(declaration, table, stored, [name for _, name in named], notes)
+    text = [column.name for column in tables[0].columns if column.holds == "text"]
+    return declaration, pieces, [name for name in _shared(tables) if name in (*text, *tables[0].constants)]
+
+
+def _tidy(declaration: Declaration, tables: list[Table], notes: list[str]) -> Arranged:
+    tables = _with_models(declaration, tables, notes)
+    _require(declaration, _unlike(tables), [(("data", "layout"), "metric"), (("data", "layout"), "value")])
+    roles = _roles(declaration, tables)
+    pieces = [piece for table in tables for piece in _pieces(table, roles)]
+    metrics = tidy_metrics(pieces)
+    declaration = with_losses(declaration, dict.fromkeys(metrics, ()), tables[0].name, notes)
+    columns = [name for name in _shared(tables) if folded(name) not in ("metric", "value")]
+    for key, name in (*named_columns(declaration), *loss_columns(declaration)):
+        if not find_column(name, metrics, tables[0].name) and not find_column(name, columns, tables[0].name):
+            problem = no_column(name, [*metrics, *columns], tables[0].name).replace("column", "metric or column", 1)
+            raise AuditError(_at(declaration, key, problem))
+    return declaration, [tidy_piece(declaration, pieces, metrics, tables)], [*columns, *metrics]
+
+
+def _unlike(tables: Iterable[Table]) -> list[Table]:
+    """The first table with each header."""
+    first: dict[object, Table] = {}
+    for table in tables:
+        first.setdefault((table.columns, *table.constants), table)
+    return list(first.values())
+
+
+def _shared(tables: Sequence[Table]) -> list[str]:
+    common = set.intersection(*({folded(name) for name in table.names} for table in _unlike(tables)))
+    return [name for name in tables[0].names if folded(name) in common]
+
+
+def _rescanned(declaration: Declaration, tables: list[Table]) -> list[Table]:
+    """A key may first appear far down a file, as `error` does."""
+    wanted = {name for key, name in (*named_columns(declaration), *loss_columns(declaration)) if key != ("data", "id")}
+    if declaration.data.layout != "long":
+        wanted = set(filter(None, [declaration.data.failed]))
+    for position, table in enumerate(tables):
+        if table.rescan and not all(map(table.find, wanted)):
+            tables[position] = replace(table.rescan(), model=table.model, constants=table.constants)
+    return tables
+
+
+def _at(declaration: Declaration, key: KeyPath, problem: str) -> str:
+    return f"{declaration.place(*key)}: {problem}" if declaration.file else problem
+
+
+def _require(declaration: Declaration, tables: Sequence[Table], named: Sequence[tuple[KeyPath, str]]) -> None:
+    for table in tables:
+        for key, name in {name: (key, name) for key, name in reversed(named)}.values():
+            if table.find(name) is None and not (table.model and name == declaration.data.model):
+                raise AuditError(_at(declaration, key, no_column(name, table.names, table.name)))
+
+
+def _with_models(declaration: Declaration, tables: list[Table], notes: list[str]) -> list[Table]:
+    """The tables, where each one that has no model column is named after its file."""
+    column = declaration.data.model
+    if declaration.data.has("model"):
+        _require(declaration, _unlike(table for table in tables if not table.model), [(("data", "model"), column)])
+    by_stem: dict[str, Table] = {}
+    named = []
+    for table in tables:
+        if table.model is None and table.find(column) is None:
+            stem = table.file.stem if table.file else "model"
+            if stem in by_stem:
+                raise AuditError(
+                    f"{by_stem[stem].name} and {table.name} have no column {column!r}, so both would be the model "
+                    f"{stem!r}. Name each as NAME=PATH or in a table of data.paths, or name the column with --model."
+                )
+            table = by_stem[stem] = replace(table, model=stem)
+        named.append(table)
+    if by_stem:
+        limits.enforce(
+            f"{tables[0].name} and the other files, one for each model", "models", len(by_stem), limits.MODELS
+        )
+        notes.append(
+            f"With no column {column!r}, each table is one model: {listed(map(repr, by_stem))}. "
+            "If a column names the model, give it with --model."
+        )
+    return named
+
+
+def _roles(declaration: Declaration, tables: Sequence[Table]) -> Roles:
+    data = declaration.data
+    unlike = _unlike(tables)
+    whole = {folded(name) for name, holds in unlike[0].columns if holds == "integers"}
+    for table in unlike:
+        whole &= {folded(name) for name, _ in table.columns}
+        whole -= {folded(name) for name, holds in table.columns if holds != "integers"}
+    distinct = {*data.id, *data.same, *filter(None, [data.cluster])} - set(data.slices)
+    return Roles(data.model, frozenset(whole - {folded(data.model)}), frozenset(map(folded, distinct)))
+
+
+def _pieces(table: Table, roles: Roles) -> Iterator[LongPiece]:
+    constants = {**table.constants, roles.model: table.model} if table.model else table.constants
+    names, start = table.names, 0
+    for part in table.parts:
+        # Only a text file's row counts are estimates.
+        known = start == 0 or table.spelling is None
+        yield LongPiece(table.name, table.file, part, names, constants, table.spelling, roles, start if known else None)
+        start += part.rows

@@ -1,0 +1,109 @@
+"""The piece that turns what a part stores into long batches."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from lossaudit.arrays import Floats
+from lossaudit.errors import AuditError
+from lossaudit.loaders.buffers import constant, flags
+from lossaudit.loaders.dataset import Batch, Request
+from lossaudit.loaders.file import File, reading
+from lossaudit.loaders.labels import as_dictionary, as_integers, as_text
+from lossaudit.loaders.numbers import NotANumber, as_floats, as_typed
+from lossaudit.loaders.table import Part, Spelling, find_column, folded, no_column
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What is settled about columns for the whole dataset. The sets hold folded names."""
+
+    model: str
+    integers: frozenset[str]
+    # Labels with too many values to gain from a dictionary.
+    distinct: frozenset[str]
+
+
+@dataclass(frozen=True)
+class LongPiece:
+    source: str
+    file: File | None
+    part: Part
+    names: tuple[str, ...]
+    # These take the place of stored columns.
+    constants: Mapping[str, str | None]
+    spelling: Spelling | None
+    roles: Roles
+    # How many of the table's rows come before this part; None where that is not known.
+    start: int | None
+
+    @property
+    def rows(self) -> int:
+        return self.part.rows
+
+    def read(self, request: Request) -> Iterator[Batch]:
+        labels = (self.roles.model, *request.labels)
+        headers = {name: self._header(name) for name in (*labels, *request.numbers, *request.stored)}
+        stored = [header for header in dict.fromkeys(headers.values()) if header not in self.constants]
+        repetitive = {headers[name] for name in labels if folded(name) not in self.roles.distinct}
+        repetitive -= {headers[name] for name in (*request.numbers, *request.stored)}
+        start = self.start
+        self._require_unchanged()
+        try:
+            with reading(self.source):
+                for rows in self.part.read(stored, repetitive):
+                    if rows.num_rows:
+                        columns = {name: self._column(rows, header) for name, header in headers.items()}
+                        yield self._batch(columns, headers, request, start)
+                        start = None if start is None else start + rows.num_rows
+        except AuditError:
+            self._require_unchanged()
+            raise
+        self._require_unchanged()
+
+    def _require_unchanged(self) -> None:
+        if self.file is not None:
+            self.file.require_unchanged()
+
+    def _header(self, name: str) -> str:
+        if name in self.constants:
+            return name
+        if (header := find_column(name, self.names, self.source)) is None:
+            raise AuditError(no_column(name, self.names, self.source))
+        return header
+
+    def _column(self, rows: pa.RecordBatch, header: str) -> pa.Array:
+        return constant(self.constants[header], rows.num_rows) if header in self.constants else rows.column(header)
+
+    def _batch(
+        self, columns: Mapping[str, pa.Array], headers: Mapping[str, str], request: Request, start: int | None
+    ) -> Batch:
+        trim = self.spelling is not None
+        models = as_dictionary(columns[self.roles.model], trim)
+        if models.null_count:
+            place = self._place(self.roles.model, start, int(flags(models.is_null()).argmax()))
+            raise AuditError(f"{place}: is empty. Every row must name its model.")
+        labels = {
+            name: as_integers(columns[name]) if folded(name) in self.roles.integers else as_text(columns[name], trim)
+            for name in request.labels
+        }
+        numbers = {name: self._numbers(name, columns[name], start) for name in request.numbers}
+        stored = {name: self._stored(columns[name], headers[name]) for name in request.stored}
+        return Batch(self.source, models, labels, numbers, stored)
+
+    def _numbers(self, name: str, column: pa.Array, start: int | None) -> Floats:
+        try:
+            return as_floats(column, self.spelling)
+        except NotANumber as error:
+            raise AuditError(f"{self._place(name, start, error.row)}: {error}.") from None
+
+    def _stored(self, column: pa.Array, header: str) -> pa.Array:
+        column = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+        column = column.cast(pa.string()) if column.type in (pa.large_string(), pa.string_view()) else column
+        spelling = self.spelling or (Spelling(".") if header in self.constants else None)
+        return as_typed(column, spelling) if spelling and column.type == pa.string() else column
+
+    def _place(self, name: str, start: int | None, row: int | None) -> str:
+        position = "" if start is None or row is None else f", data row {start + row + 1:,}"
+        return f"{self.source}: column {name!r}{position}"

@@ -1,0 +1,48 @@
+"""The loaders that are installed, and the built-in ones among them."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+
+from lossaudit.errors import AuditError
+from lossaudit.loaders.file import File
+from lossaudit.loaders.table import Loader, Table
+
+ENTRY_POINT_GROUP = "lossaudit.loaders"
+
+
+def _lazily(module: str, function: str, prefix: str = "") -> Callable[[File], Table | None]:
+    """A reader that is imported when first a file's name starts with `prefix`."""
+
+    def open(file: File) -> Table | None:
+        if not file.name.startswith(prefix):
+            return None
+        return getattr(import_module(f"lossaudit.loaders.{module}"), function)(file)
+
+    return open
+
+
+BUILT_IN = (Loader("parquet", (".parquet", ".pq"), _lazily("parquet", "open_parquet"), generic=True),)
+
+
+@cache
+def installed_loaders() -> tuple[Loader, ...]:
+    """Those of other packages first, so that they can take over a suffix."""
+    from importlib.metadata import entry_points
+
+    loaders: list[Loader] = []
+    for entry in sorted(
+        entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: (entry.module == __name__, entry.name)
+    ):
+        place = f"The entry point {entry.name!r} of {ENTRY_POINT_GROUP} ({entry.value})"
+        try:
+            offered = entry.load()
+            found = [offered] if isinstance(offered, Loader) else list(offered)
+        except Exception as error:
+            raise AuditError(f"{place} could not be loaded: {type(error).__name__}: {error}") from error
+        if not all(isinstance(loader, Loader) for loader in found):
+            raise AuditError(f"{place} must be a Loader or a sequence of them.")
+        loaders += found
+    if not loaders:
+        raise AuditError(f"No loader is registered under {ENTRY_POINT_GROUP}. Install lossaudit again.")
+    return tuple(loaders)

@@ -1,0 +1,110 @@
+"""From what the user points at to opened tables."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lossaudit.declaration import Declaration
+from lossaudit.errors import AuditError
+from lossaudit.loaders.file import File
+from lossaudit.loaders.finding import find_files, split_model
+from lossaudit.loaders.labels import spell
+from lossaudit.loaders.memory import is_in_memory, open_in_memory
+from lossaudit.loaders.registry import installed_loaders
+from lossaudit.loaders.table import Table, folded
+from lossaudit.words import listed
+
+
+def open_tables(declaration: Declaration, source: object | None, skip: Path | None, notes: list[str]) -> list[Table]:
+    """Every table, each with at least one row. What was passed over is added to `notes`."""
+    folder = declaration.folder if source is None else Path()
+    entries = list(_entries(declaration.data.paths if source is None else source, None, source is not None))
+    if not entries:
+        raise AuditError(f"{declaration.place('data', 'paths')}: there is nothing to audit. Name a file or a folder.")
+    suffixes = {suffix for loader in installed_loaders() for suffix in loader.suffixes}
+    tables: list[Table] = []
+    groups: list[list[File]] = []
+    for model, entry in entries:
+        if isinstance(entry, str):
+            groups.append(find_files(entry, folder, suffixes, model, skip))
+        else:
+            tables.append(replace(open_in_memory(entry, model), model=model))
+    return _with_rows([*tables, *_open_files(groups, notes)], notes)
+
+
+def _entries(source: object, model: str | None, may_name: bool) -> Iterator[tuple[str | None, object]]:
+    """Each path or in-memory table, with the model that it is said to hold."""
+    if isinstance(source, str):
+        yield split_model(source) if may_name and model is None else (model, source)
+    elif isinstance(source, os.PathLike):
+        yield model, os.fspath(source)
+    elif is_in_memory(source):
+        yield model, source
+    elif isinstance(source, Mapping) and model is None:
+        for name, each in source.items():
+            if not spell(name).strip():
+                raise AuditError("A model's name must not be blank.")
+            yield from _entries(each, spell(name), False)
+    elif isinstance(source, Sequence) and not isinstance(source, bytes):
+        for each in source:
+            yield from _entries(each, model, may_name)
+    else:
+        raise AuditError(
+            f"Cannot audit a value of type {type(source).__name__}. Give paths, a pandas DataFrame, an Arrow table, "
+            "an object with the Arrow stream interface, or a dict of these by model."
+        )
+
+
+def _open_files(groups: list[list[File]], notes: list[str]) -> Iterator[Table]:
+    seen: dict[tuple[str, str | None], Table | None] = {}
+    passed_over: list[str] = []
+    for files in groups:
+        fresh = {key: file for file in reversed(files) if seen.get(key := _identity(file)) is None}
+        fresh = dict(reversed(fresh.items()))
+        seen |= {key: _open(file, generic=False) for key, file in fresh.items()}
+        among_logs = any(seen[_identity(file)] for file in files) if any(seen.values()) else False
+        for key, file in fresh.items():
+            if seen[key] is None and not among_logs:
+                seen[key] = _open(file, generic=True)
+                if seen[key] is None:
+                    passed_over.append(file.shown)
+        if not any(seen[key] for key in fresh) and len(fresh) == len(files):
+            raise AuditError(_unknown(files))
+    if passed_over:
+        notes.append(f"Passed over {listed(passed_over)}: neither a table of rows nor a harness log.")
+    return filter(None, seen.values())
+
+
+def _identity(file: File) -> tuple[str, str | None]:
+    linked = file.filesystem is None and os.path.islink(file.path)
+    return os.path.realpath(file.path) if linked else file.path, file.model
+
+
+def _open(file: File, generic: bool) -> Table | None:
+    suffix = file.suffix
+    for loader in installed_loaders():
+        if loader.generic == generic and suffix in loader.suffixes and (table := loader.open(file)):
+            stored = {folded(name) for name in table.names}
+            partitions = {name: value for name, value in file.partitions if folded(name) not in stored}
+            return replace(table, model=file.model or table.model, constants={**partitions, **table.constants})
+    return None
+
+
+def _unknown(files: list[File]) -> str:
+    formats = ", ".join(dict.fromkeys(loader.name for loader in installed_loaders()))
+    advice = " A JSON table is an array of objects, one for each row." if files[0].suffix == ".json" else ""
+    return f"{listed(file.shown for file in files)}: not in a format that can be audited ({formats}).{advice}"
+
+
+def _with_rows(tables: list[Table], notes: list[str]) -> list[Table]:
+    """An empty file is refused, unless it is one of the parts that Spark or Dask write for a single table."""
+    filled = [table for table in tables if table.parts]
+    empty = [table for table in tables if not table.parts]
+    for table in empty:
+        is_part = table.file is not None and not table.file.named and table.file.name.startswith(("part-", "part."))
+        if not filled or not is_part:
+            raise AuditError(f"{table.name}: has no rows.")
+    if empty:
+        notes.append(f"Passed over {listed(table.name for table in empty)}: no rows.")
+    return filled

@@ -1,0 +1,116 @@
+"""What a loader makes of one file: its columns, and parts that read them as the file stores them."""
+
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal, NamedTuple, Protocol
+
+import pyarrow as pa
+
+from lossaudit.errors import AuditError, suggestion
+from lossaudit.loaders.file import File
+
+BATCH_ROWS = 2**20
+
+Holds = Literal["integers", "numbers", "text", "other"]
+
+
+class Column(NamedTuple):
+    name: str
+    # "integers" promises that every value fits int64. In a text file, "numbers" is judged from the first rows.
+    holds: Holds
+
+
+class Part(Protocol):
+    """Some rows of one table. It can be pickled."""
+
+    @property
+    def rows(self) -> int:
+        """About how many."""
+
+    def read(self, columns: Sequence[str], repetitive: Collection[str]) -> Iterator[pa.RecordBatch]:
+        """At least these columns. The `repetitive` ones have few distinct values, and are best as dictionaries."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a table whose cells are all text writes its numbers."""
+
+    # The decimal mark, where the file shows which it uses.
+    decimal: Literal[".", ","] | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    format: str
+    columns: tuple[Column, ...]
+    parts: Sequence[Part]
+    file: File | None = None
+    spelling: Spelling | None = None
+    # The model of all its rows, in place of any column.
+    model: str | None = None
+    # Columns with one value for all rows.
+    constants: Mapping[str, str | None] = field(default_factory=dict)
+    # Where `columns` come from the first rows only: the table after a look at every row.
+    rescan: Callable[[], "Table"] | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*(column.name for column in self.columns), *self.constants)
+
+    def find(self, name: str) -> str | None:
+        return find_column(name, self.names, self.name)
+
+
+@dataclass(frozen=True)
+class Loader:
+    """A file format. The entry point group `lossaudit.loaders` names one, or a sequence of them."""
+
+    name: str
+    # In lower case, with the dot.
+    suffixes: tuple[str, ...]
+    # None for a file that is not in this format.
+    open: Callable[[File], Table | None]
+    # It reads any file with its suffix, so it is asked last, and not about files that lie among harness logs.
+    generic: bool = False
+
+
+def holds(type: pa.DataType) -> Holds:
+    if pa.types.is_dictionary(type):
+        return holds(type.value_type)
+    if pa.types.is_integer(type) and not pa.types.is_uint64(type):
+        return "integers"
+    numeric = (pa.types.is_uint64, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null)
+    if any(test(type) for test in numeric):
+        return "numbers"
+    return "text" if type in (pa.string(), pa.large_string(), pa.string_view()) else "other"
+
+
+def columns_of(schema: pa.Schema) -> tuple[Column, ...]:
+    return tuple(Column(name, holds(type)) for name, type in zip(schema.names, schema.types, strict=True))
+
+
+@lru_cache(maxsize=4096)
+def folded(name: str) -> str:
+    """What two spellings of one header share."""
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether this is what pandas, R or a spreadsheet leaves of an index or an empty column."""
+    return not folded(name) or name.startswith(("Unnamed: ", "__index_level_"))
+
+
+def find_column(name: str, names: Sequence[str], source: str) -> str | None:
+    """The header that a declared name means: itself, else the one that differs only in letter case or padding."""
+    matches = [each for each in names if each == name] or [each for each in names if folded(each) == folded(name)]
+    if len(matches) > 1:
+        raise AuditError(f"{source}: the header has {len(matches)} columns named {name!r}. Rename all but one.")
+    return matches[0] if matches else None
+
+
+def no_column(name: str, names: Iterable[str], source: str) -> str:
+    known = [each.strip() for each in names if not is_unnamed(each)]
+    return f"{source}: there is no column {name!r}. {suggestion(name, known)}"
