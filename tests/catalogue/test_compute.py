@@ -135,6 +135,7 @@ def test_labels():
 
 def test_booleans_match_outcomes_of_minus_one():
     same(loss("correct", [-1, 1, -1], [False, True, True]), [1, 1, 0])
+    same(loss("correct", ["-1", "1", "-1"], ["False", "True", "True"]), [1, 1, 0])
 
 
 def test_ties_and_thresholds():

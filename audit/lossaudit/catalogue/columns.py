@@ -57,6 +57,13 @@ def class_codes(column: pa.Array, role: str) -> Floats:
     return codes
 
 
+def truth_values(column: pa.Array) -> Bools:
+    """The rows that hold true or false, also as text."""
+    if _is_text(column):
+        return _by_distinct_text(column, lambda text: text.lower() in _TRUTH_VALUES) == 1
+    return np.full(len(column), pa.types.is_boolean(column.type))
+
+
 def holds_labels(column: pa.Array) -> bool:
     """Whether the values can only be labels: booleans, or text with no number or list in it."""
     if not _is_text(column):

@@ -45,7 +45,7 @@ class Predictions:
         """The outcomes: codes of labels, 0 and 1 for a single score, or places in a list by class."""
         codes = columns.class_codes(self.outcome, "outcome")
         if self.form == "label":
-            return np.where(codes == -1, 0.0, codes) if pa.types.is_boolean(self.stored.type) else codes
+            return np.where((codes == -1) & columns.truth_values(self.stored), 0.0, codes)
         if self.absent:
             return np.full(len(codes), np.nan)
         count = self.values.shape[1] if self.by_class else 2
