@@ -11,7 +11,7 @@ from math import comb
 
 import numpy as np
 
-from lossaudit.stats.arrays import TINY, Floats, Indices, ratio, row_dots
+from lossaudit.stats.arrays import TINY, Floats, Indices, Mask, moderated, ratio, row_reach
 
 NODES = 4
 _POWERS = np.arange(2 * NODES)
@@ -34,37 +34,38 @@ class Bulk:
     moments: Floats
 
     @classmethod
-    def of(cls, sums: Floats, weights: Floats | None, counts: Floats) -> Bulk:
-        """Summarise (Q, n) units, each standing `counts` times. Weights are (Q, n) or (1, n)."""
-        if weights is None:
-            pivot = ratio(row_dots(sums, counts), counts.sum(axis=1))
-            residuals = (sums - pivot[:, None]) * (counts > 0)
-        else:
-            pivot = ratio(row_dots(sums, counts), row_dots(weights, counts))
-            residuals = (sums - pivot[:, None] * weights) * (counts > 0)
-        scale = np.abs(residuals).max(axis=1, initial=TINY)
+    def of_rows(cls, residuals: Floats, pivot: Floats, reach: Floats, rows: Floats) -> Bulk:
+        """From (Q, n) plain values less `pivot`, which it overwrites. `rows` of each are real, and the rest are 0."""
+        first, scale = moderated(residuals, reach)
+        second = first * first
+        third = second * first
+        sums = [rows, first @ np.ones(first.shape[1]), np.vecdot(first, first), np.vecdot(first, second)]
+        sums += [np.vecdot(second, second), np.vecdot(second, third), np.vecdot(third, third)]
+        sums += [np.vecdot(third, np.multiply(second, second, out=first))]
+        moments = np.array(sums).T * _powers(scale / reach)
+        return cls(pivot, reach, np.ones_like(pivot), moments[:, None, :])
+
+    @classmethod
+    def of(cls, sums: Floats, weights: Floats | None, counts: Floats | Mask) -> Bulk:
+        """From (Q, n) units, each standing `counts` times. Weights are (Q, n) or (1, n)."""
+        powers = np.empty((len(_POWERS), *sums.shape))
+        powers[0] = counts
+        total = powers[0].sum(axis=1) if weights is None else np.vecdot(weights, powers[0])
+        pivot = ratio(np.vecdot(sums, powers[0]), total)
+        residuals = np.multiply(pivot[:, None], 1.0 if weights is None else weights, out=powers[-1])
+        np.subtract(sums, residuals, out=residuals)
+        np.copyto(residuals, 0.0, where=np.logical_not(counts))
+        scale = row_reach(residuals)
         residuals *= 1 / scale[:, None]
-        powers = _power_table(residuals, counts)
+        _fill_powers(powers, residuals)
         if weights is None:
             return cls(pivot, scale, np.ones_like(pivot), powers.sum(axis=2).T[:, None, :])
         weight_scale = weights.max(axis=1, initial=TINY)
-        weight_powers = _power_table(weights * (1 / weight_scale[:, None]), 1.0)
+        weight_powers = np.empty((len(_POWERS), *weights.shape))
+        weight_powers[0] = 1
+        _fill_powers(weight_powers, np.multiply(weights, 1 / weight_scale[:, None], out=weight_powers[-1]))
         products = weight_powers.transpose(1, 0, 2) @ powers.transpose(1, 2, 0)
         return cls(pivot, scale, weight_scale + np.zeros_like(pivot), products[:, _EXCESS, _POWERS])
-
-    @classmethod
-    def of_rows(cls, values: Floats, pivot: Floats, reach: Floats) -> Bulk:
-        """The quick way for (Q, n) plain rows that all count once, and lie within `reach` of `pivot`."""
-        scale = np.maximum(reach, TINY)
-        first = values - pivot[:, None]
-        first *= 1 / scale[:, None]
-        second = first * first
-        third = second * first
-        sums = [np.full(len(values), float(values.shape[1])), first @ np.ones(values.shape[1])]
-        sums += [row_dots(first, first), row_dots(first, second), row_dots(second, second), row_dots(second, third)]
-        fourth = np.multiply(second, second, out=first)
-        sums += [row_dots(third, third), row_dots(third, fourth)]
-        return cls(pivot, scale, np.ones_like(pivot), np.array(sums).T[:, None, :])
 
     @classmethod
     def stack(cls, parts: Sequence[Bulk]) -> Bulk:
@@ -102,7 +103,7 @@ class Bulk:
         share = ratio(theirs, mine + theirs)
         pivot = np.where(mine > 0, self.pivot + share * (other.pivot - self.pivot), other.pivot)
         scale = np.maximum(self._scale_about(pivot), other._scale_about(pivot))
-        weight_scale = np.maximum(self.weight_scale, other.weight_scale)
+        weight_scale = np.maximum(*(np.where(part.units > 0, part.weight_scale, TINY) for part in (self, other)))
         rows = max(self.moments.shape[1], other.moments.shape[1])
         moments = self._moved(pivot, scale, weight_scale, rows) + other._moved(pivot, scale, weight_scale, rows)
         return Bulk(pivot, scale, weight_scale, moments)
@@ -128,20 +129,22 @@ class Bulk:
     def _moved(self, pivot: Floats, scale: Floats, weight_scale: Floats, rows: int) -> Floats:
         """The moments about another pivot and in other scales, by the binomial theorem."""
         occupied = self.units > 0
-        stretch = np.vander(self.scale * occupied / scale, len(_POWERS), increasing=True)
-        shift = np.vander((self.pivot - pivot) * occupied * self.weight_scale / scale, len(_POWERS), increasing=True)
+        stretch = _powers(self.scale * occupied / scale)
+        shift = _powers((self.pivot - pivot) * occupied * self.weight_scale / scale)
         moved: Floats = (self._with_rows(rows) * stretch[:, None, :]) @ (shift[:, _EXCESS.T] * _BINOMIAL)
         if rows > 1:
-            moved *= np.vander(self.weight_scale / weight_scale, len(_POWERS), increasing=True)[:, _EXCESS]
+            moved *= _powers(self.weight_scale * occupied / weight_scale)[:, _EXCESS]
         return moved
 
 
-def _power_table(base: Floats, factor: Floats | float) -> Floats:
-    table = np.empty((len(_POWERS), *base.shape))
-    table[0] = factor
+def _powers(base: Floats) -> Floats:
+    return np.vander(base, len(_POWERS), increasing=True).astype(float, copy=False)
+
+
+def _fill_powers(table: Floats, base: Floats) -> None:
+    """Make each layer after the first the one before it times `base`, which may be the last layer."""
     for power in _POWERS[1:]:
         np.multiply(table[power - 1], base, out=table[power])
-    return table
 
 
 def _gauss_rule(moments: Floats) -> tuple[Floats, Floats]:

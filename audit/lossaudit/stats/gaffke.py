@@ -12,10 +12,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lossaudit.stats.arrays import Floats, Indices, ratio
+from lossaudit.stats.arrays import Floats, Indices, column_dots, ratio
 from lossaudit.stats.bulk import NODES
 from lossaudit.stats.sketch import Sketch
-from lossaudit.stats.tail import Saddle, column_dots
+from lossaudit.stats.tail import Saddle
 
 MIN_UNITS = 15  # fewer say nothing about a loss with no declared top
 NO_SPREAD = 1e-12  # residuals this small, relative to the values, are rounding
@@ -24,7 +24,8 @@ _BATCH = 4096
 _BATCH_TERMS = 12_000
 _SMALL_TERM = 0.45  # of the distance to the integrand's nearest pole
 _DEEPEST = 34.0  # beyond this depth a bound rounds to its limit
-_MAX_STEPS = 100
+_QUICK_STEPS = 6  # after these, every other step halves the bracket
+_MAX_STEPS = 150
 
 
 def unbounded_factor(units: Floats) -> Floats:
@@ -35,6 +36,7 @@ def unbounded_factor(units: Floats) -> Floats:
 def upper_bounds(sketch: Sketch, top: ArrayLike, level: ArrayLike) -> Floats:
     """Each quantity's one-sided upper bound, given the largest value `top` that it could take.
 
+    Levels are at most a half, so no bound is below the mean. With no units the bound is `top`.
     Where `top` is infinite, one is guessed from the residuals; under MIN_UNITS or with no spread the bound is infinite.
     """
     bounds = np.empty(len(sketch.units))
@@ -99,10 +101,10 @@ class _Equation:
         self.mean, self.bulk, self.log_level = sketch.mean, sketch.bulk, np.log(level)
         self.span = np.maximum(headroom, sketch.greatest - self.mean)
         self.max_weight = sketch.max_weight
-        self.shallowest = -np.log1p((self.mean - sketch.least) / self.span)
         sums, weights, counts = sketch.standouts.padded(len(level)).transpose(0, 2, 1)
-        nodes, node_counts = self.bulk.quadrature(self.mean)
+        nodes, node_counts = self.bulk.quadrature(self.bulk.pivot)
         node_weights = np.broadcast_to(ratio(self.bulk.weight, self.bulk.units), nodes.shape)
+        nodes += (self.bulk.pivot - self.mean) * node_weights
         # Terms are the bulk's nodes, the standouts and the extra unit, in multiples of span and the largest weight.
         self.counts = np.vstack([node_counts, counts, np.ones_like(level)])
         self.weights = np.vstack([node_weights, weights, self.max_weight]) / self.max_weight
@@ -164,7 +166,7 @@ class _Equation:
         least_steps: int = 1,
     ) -> None:
         """Update `depth` and `slope` by the bracketed secant method, stepping once more when within tolerance."""
-        low, high = self.shallowest.copy(), np.full_like(depth, _DEEPEST)
+        low, high = np.zeros_like(depth), np.full_like(depth, _DEEPEST)
         last_depth, last_excess = np.full((2, len(depth)), np.nan)
         for step in range(1, _MAX_STEPS):
             if not len(which):
@@ -178,8 +180,9 @@ class _Equation:
             slope[which] = np.where((secant < 0) & (np.abs(change) > 1e-6), secant, slope[which])
             last_depth[which], last_excess[which] = here, excess
             target = here - excess / slope[which]
-            middle = np.minimum((low[which] + high[which]) / 2, np.where(excess > 0, here + 4 * np.abs(here), here))
             inside = (target >= low[which]) & (target <= high[which])
-            depth[which] = np.where(inside, target, np.where(here > 0, middle, (low[which] + high[which]) / 2))
             settled = inside & (np.abs(excess) < tolerance[which]) & (step >= least_steps)
+            stalling = step > _QUICK_STEPS and step % 2 == 0
+            middle = np.sqrt(np.maximum(low[which], 1e-2 * here)) * np.sqrt(high[which])
+            depth[which] = np.where(settled if stalling else inside, target, middle)
             which = which[~settled & (high[which] - low[which] > 1e-13 * np.abs(here))]

@@ -12,6 +12,7 @@ from lossaudit.stats.arrays import Floats
 from lossaudit.stats.gaffke import MIN_UNITS, NO_SPREAD, unbounded_factor
 
 _ROUNDING = 1e-15
+_UNDERFLOW = 1e-140  # the squares of numbers this small may have rounded to 0
 
 
 def screen(
@@ -39,7 +40,9 @@ def screen(
         # From here on the heaviest unit weighs 1, and lengths are in multiples of `scale`.
         total, total_squares = np.divide(weight, heaviest), np.divide(weight_squares, heaviest) / heaviest
         norm = np.sqrt(np.maximum(squares, 0.0)) / heaviest
-        farthest = np.minimum(np.divide(reach, heaviest), norm)
+        farthest = np.divide(reach, heaviest)
+        vanished = (np.less(reach, _UNDERFLOW) | (heaviest < _UNDERFLOW)) & (farthest > 0)
+        farthest = np.minimum(farthest, norm)
         rms, bounded = norm / np.sqrt(count), highest < np.inf
         farthest = np.maximum(farthest, rms)
         factor = unbounded_factor(count)
@@ -57,7 +60,7 @@ def screen(
         floor = centre + below * scale - slack
         too_few = ~bounded & (count < MIN_UNITS)
         flat = ~bounded & (rms <= 2 * NO_SPREAD * (np.abs(centre) + farthest))
-        unknown = np.isnan(floor + np.minimum(highest, 0))
+        unknown = vanished | np.isnan(floor + np.minimum(highest, 0))
         floor = np.where(unknown, -np.inf, np.where(too_few, np.inf, floor))
         return floor, np.where(unknown | too_few | flat | (most_room < 0), np.inf, ceiling)
 

@@ -15,15 +15,16 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lossaudit.stats.arrays import TINY, Floats, Indices, Mask, ratio
+from lossaudit.stats.arrays import TINY, Floats, Indices, Mask, ratio, row_norms, row_reach
 from lossaudit.stats.bulk import Bulk
 from lossaudit.stats.standouts import NO_STANDOUTS, Standouts
 from lossaudit.stats.totals import Totals
 
 _STANDOUT_SHARE = 1 / 222.2  # not a round number, which discrete data would tie with
 _PLAN_CAUTION = 0.8  # a block uses this much of the limits that the plan foretells
-_CHUNK_VALUES = 32_768
-_WEIGHT_ROUNDING = 1e-9
+_FEW_UNITS = 20  # the fewer units seen, the less the plan is trusted
+_CHUNK_VALUES = 100_000
+_WEIGHT_ROUNDING = 1e-6  # weights may have been stored as float32
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,8 @@ class Sketch:
             sizes = np.ascontiguousarray(weights[rows if len(weights) > 1 else slice(None), columns], dtype=float)
             return _of_weighted(plan.take(rows), values, sizes, repeats[rows])
 
-        strips = _slices(width, 2 * _CHUNK_VALUES)
-        bands = _slices(quantities, max(1, 2 * _CHUNK_VALUES // width))
+        strips = _slices(width, _CHUNK_VALUES)
+        bands = _slices(quantities, max(1, _CHUNK_VALUES // width))
         return cls.stack([reduce(cls.merge, (chunk(band, strip) for strip in strips)) for band in bands])
 
     @classmethod
@@ -184,7 +185,7 @@ def _limits(plan: SketchPlan, totals: Totals) -> tuple[Floats, Floats]:
     Each anticipates the blocks to come, but no further than both the plan and the units seen so far suggest.
     """
     units, _, weight = totals.added
-    growth = np.fmax(_PLAN_CAUTION * ratio(plan.units, units), 1)
+    growth = np.fmax(np.minimum(_PLAN_CAUTION * ratio(plan.units, units), (units / _FEW_UNITS) ** 2), 1)
     foretold = _PLAN_CAUTION * plan.spread * np.sqrt(np.abs(plan.units))
     norm = np.fmax(totals.norm, np.minimum(foretold, totals.norm * np.sqrt(growth)))
     # The plan says nothing of weights, so only the lightest unit is extrapolated.
@@ -193,26 +194,32 @@ def _limits(plan: SketchPlan, totals: Totals) -> tuple[Floats, Floats]:
 
 
 def _of_rows(plan: SketchPlan, values: Floats, copies: Floats) -> Sketch:
-    rows = values.shape[1]
+    width = values.shape[1]
     total, least, greatest = values.sum(axis=1), values.min(axis=1), values.max(axis=1)
-    mean = np.clip(total / rows, least, greatest)
-    bulk = Bulk.of_rows(values, mean, np.maximum(greatest - mean, mean - least))
-    norm = np.hypot(bulk.scale * np.sqrt(bulk.moments[:, 0, 2]), (mean - plan.centre) * rows**0.5)
-    totals = Totals.of_rows(rows, total, least, greatest, norm).repeated(copies)
-    residual_limit, weight_limit = _limits(plan, totals)
-    residual_limit[weight_limit < 1] = -TINY
-    split = np.flatnonzero((totals.reach(plan.centre) > residual_limit) & (copies > 0))
-    if not len(split):
-        return Sketch(plan, totals, bulk.repeated(copies), NO_STANDOUTS)
+    pivot = np.minimum(np.maximum(total / width, least), greatest)
+    reach = np.maximum(np.maximum(greatest - pivot, pivot - least), TINY)
+    residuals = values - pivot[:, None]
+    norm = np.hypot(row_norms(residuals, reach), (pivot - plan.centre) * width**0.5)
+    totals = Totals.of_rows(width, total, least, greatest, norm).repeated(copies)
+    limit, weight_limit = _limits(plan, totals)
+    limit[weight_limit < 1] = -np.inf
+    limit[copies == 0] = np.inf
 
-    values = values[split]
-    large = np.abs(values - plan.centre[split, None]) > residual_limit[split, None]
-    cells = np.flatnonzero(large)
-    owner = split[cells // rows]
-    standouts = Standouts(owner, values.ravel()[cells], np.ones(len(cells)), copies[owner])
-    rest = Bulk.of(values, None, (~large).astype(float))
-    bulk.pivot[split], bulk.scale[split], bulk.moments[split] = rest.pivot, rest.scale, rest.moments
-    return Sketch(plan, totals, bulk.repeated(copies), standouts.without_runs())
+    rows, standouts = np.full(len(values), float(width)), NO_STANDOUTS
+    if (np.maximum(greatest - plan.centre, plan.centre - least) > limit).any():
+        distances = np.abs(np.subtract(values, plan.centre[:, None], out=residuals), out=residuals)
+        cells = np.flatnonzero(distances > limit[:, None])
+        owner = cells // width
+        standouts = Standouts(owner, values.ravel()[cells], np.ones(len(cells)), copies[owner]).without_runs()
+        rows -= np.bincount(owner, minlength=len(values))
+        # The rest get a pivot of their own: an outlier may have dragged the mean far from them.
+        residuals[:] = values
+        residuals.ravel()[cells] = 0
+        pivot = ratio(residuals.sum(axis=1), rows)
+        residuals -= pivot[:, None]
+        residuals.ravel()[cells] = 0
+        reach = row_reach(residuals)
+    return Sketch(plan, totals, Bulk.of_rows(residuals, pivot, reach, rows).repeated(copies), standouts)
 
 
 def _of_weighted(plan: SketchPlan, sums: Floats, weights: Floats, copies: Floats) -> Sketch:
@@ -220,11 +227,13 @@ def _of_weighted(plan: SketchPlan, sums: Floats, weights: Floats, copies: Floats
     if not present.all():
         sums = sums * present
     residuals = sums - plan.centre[:, None] * weights
-    totals = Totals.of_weighted(sums, weights, plan.centre, residuals).repeated(copies)
+    totals = Totals.of_weighted(sums, weights, residuals).repeated(copies)
     residual_limit, weight_limit = np.where(copies > 0, _limits(plan, totals), np.inf)
-    large = (np.abs(residuals, out=residuals) > residual_limit[:, None]) | (weights > weight_limit[:, None])
+    large = np.abs(residuals, out=residuals) > residual_limit[:, None]
+    if (totals.peaks[2] > weight_limit).any():
+        large |= weights > weight_limit[:, None]
     cells = np.flatnonzero(large)
     owner, column = np.divmod(cells, sums.shape[1])
     standouts = Standouts(owner, sums.ravel()[cells], weights[owner % len(weights), column], copies[owner])
-    bulk = Bulk.of(sums, weights, (present & ~large).astype(float))
+    bulk = Bulk.of(sums, weights, present & ~large)
     return Sketch(plan, totals, bulk.repeated(copies), standouts.without_runs())

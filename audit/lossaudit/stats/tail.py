@@ -2,28 +2,26 @@
 
 The probability is the integral of exp(g(z)) / (2 pi i) up any line between 0 and 1 / max c, where
 g(z) = -log z - sum of k_j log(1 - z c_j). Both functions here start from the saddle point of g on that interval.
-Arrays are (terms, Q), and each column needs a positive coefficient.
+Arrays are (terms, Q), and a column with no positive coefficient gives NaN.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lossaudit.stats.arrays import Floats
+from lossaudit.stats.arrays import Floats, column_dots
+
+Complexes = NDArray[np.complex128]
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 _NODES, _WEIGHTS = (_NODES + 1) / 2, _WEIGHTS / 2
 _MAX_STEPS = 200
 
 
-def column_dots(a: Floats, b: Floats) -> Floats:
-    dots: Floats = np.einsum("jq,jq->q", a, b)
-    return dots
-
-
 class Saddle:
     """The integrand around its saddle point s: g(s (1 + w)) = g(s) - sum of k_j log(1 - w q_j)."""
 
     def __init__(self, coefficients: Floats, shapes: Floats) -> None:
-        coefficients = coefficients / coefficients.max(axis=0)
+        coefficients = coefficients / coefficients.max(axis=0, initial=0.0)
         scaled = coefficients * _saddle_point(coefficients, shapes)
         self._log_height = -column_dots(shapes, np.log1p(-scaled))
         ones = np.ones((1, shapes.shape[1]))
@@ -86,7 +84,7 @@ def _saddle_point(coefficients: Floats, shapes: Floats) -> Floats:
     return point
 
 
-def _descent_step(position: np.ndarray, rates: Floats, shapes: Floats) -> np.ndarray:
+def _descent_step(position: Complexes, rates: Floats, shapes: Floats) -> Complexes:
     """A step downhill, short against the curvature, the nearest singularity and the slope."""
     along = 1 - position.real * rates
     across = position.imag * rates
@@ -95,11 +93,11 @@ def _descent_step(position: np.ndarray, rates: Floats, shapes: Floats) -> np.nda
     gradient = column_dots(weighted, along) + 1j * column_dots(weighted, across)
     slope = np.abs(gradient) + 1e-300
     length = np.minimum(1.8 / np.sqrt(column_dots(weighted, rates)), 0.8 / np.sqrt((pull * rates).max(axis=0)))
-    step: np.ndarray = np.minimum(length, 6 / slope) * np.where(position == 0, 1j, -np.conj(gradient) / slope)
+    step: Complexes = np.minimum(length, 6 / slope) * np.where(position == 0, 1j, -np.conj(gradient) / slope)
     return step
 
 
-def _integrand(points: np.ndarray, rates: Floats, shapes: Floats) -> tuple[Floats, Floats]:
+def _integrand(points: Complexes, rates: Floats, shapes: Floats) -> tuple[Floats, Floats]:
     """Modulus and argument of the product of (1 - w q_j)^-k_j at (nodes, Q) points w."""
     real = np.ascontiguousarray(-points.real)[:, None, :] * rates
     imaginary = np.ascontiguousarray(points.imag)[:, None, :] * rates

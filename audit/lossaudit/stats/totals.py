@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from lossaudit.stats.arrays import TINY, Floats, Indices, ratio, row_dots
+from lossaudit.stats.arrays import TINY, Floats, Indices, ratio, row_norms
 
 _SIDES = np.array([1.0, -1.0, 1.0, -1.0])[:, None]
 
@@ -37,10 +37,10 @@ class Totals:
         return cls(added, np.zeros_like(added), np.array([greatest, -least, ones, -ones]), norm, outermost)
 
     @classmethod
-    def of_weighted(cls, sums: Floats, weights: Floats, centre: Floats, residuals: Floats) -> Totals:
-        """From (Q, n) units, of which the absent ones have S = W = 0. Weights may be (1, n)."""
+    def of_weighted(cls, sums: Floats, weights: Floats, residuals: Floats) -> Totals:
+        """From (Q, n) units, of which the absent ones have S = W = 0. Residuals are about the plan's centre."""
         present = weights > 0
-        zeros = np.zeros_like(centre)
+        zeros = np.zeros(len(sums))
         added = np.array([np.count_nonzero(present, axis=1) + zeros, sums.sum(axis=1), weights.sum(axis=1) + zeros])
         real_weights = weights if present.all() else np.where(present, weights, np.nan)
         values = sums / real_weights
@@ -57,8 +57,7 @@ class Totals:
         rows = np.arange(len(sums))
         outermost = np.array([sums[rows, columns], weights[rows % len(weights), columns]])
         scale = np.abs(residuals[rows, columns[:2]]).max(axis=0, initial=TINY)
-        scaled = np.multiply(residuals, 1 / scale[:, None], out=about_mean)
-        norm = scale * np.sqrt(row_dots(scaled, scaled))
+        norm = row_norms(residuals, scale)
         return cls(added, np.zeros_like(added), np.fmax(peaks, -np.inf), norm, outermost)
 
     @classmethod
@@ -74,6 +73,8 @@ class Totals:
         return Totals(self.added * signs, self.lost * signs, self.peaks[[1, 0, 2, 3]], self.norm, outermost)
 
     def repeated(self, copies: Floats) -> Totals:
+        if (copies == 1).all():
+            return self
         peaks = np.where(copies > 0, self.peaks, -np.inf)
         outermost = self.outermost * (copies > 0)
         return Totals(self.added * copies, self.lost * copies, peaks, self.norm * np.sqrt(copies), outermost)
