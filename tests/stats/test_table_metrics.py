@@ -179,3 +179,11 @@ def test_the_matrix_agrees_with_the_intervals(name, classes, exact, drop):
     upper = table.upper_matrix(0.01, exact=exact, drop=drop)
     for i, j in permutations(range(8), 2):
         assert (-upper[j, i], upper[i, j]) == pytest.approx(ends(table.interval(i, j, 0.01, exact=exact, drop=drop)))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_trailing_axis_of_one_changes_nothing(name):
+    outcome, prediction = sample(name)
+    assert TableMetric(name, outcome, prediction[:, :, None]).value(0) == TableMetric(name, outcome, prediction).value(
+        0
+    )

@@ -47,8 +47,8 @@ class TableMetric:
         *,
         binary: bool | None = None,
     ) -> None:
-        if prediction.ndim == 3 and prediction.shape[2] == 2:
-            prediction = prediction[:, :, 1]
+        if prediction.ndim == 3 and prediction.shape[2] <= 2:
+            prediction = prediction[:, :, -1]
         self.name = name
         self.binary = prediction.ndim == 2 and (name == "auc" or (_is_binary(outcome) if binary is None else binary))
         self._prediction = prediction
