@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from lossaudit.render.outcome import Outcome
+from lossaudit.render.outcome import Outcome, message_lines
 from lossaudit.render.terminal import echo, print_text
 from lossaudit.render.text import clipped, printable, without_commands
 from lossaudit.report import Finding, Report
@@ -30,7 +30,7 @@ def announce(report: Report) -> None:
 
 def repository_path(file: str) -> str:
     """The file as GitHub names it: from the root of the checkout, wherever the audit ran."""
-    root, absolute = os.environ.get("GITHUB_WORKSPACE"), Path(file).resolve()
+    root, absolute = os.environ.get("GITHUB_WORKSPACE"), Path(os.path.abspath(file))
     if root and "://" not in file and absolute.is_relative_to(Path(root).resolve()):
         return absolute.relative_to(Path(root).resolve()).as_posix()
     return file
@@ -41,8 +41,7 @@ def _annotation(finding: Finding) -> str:
     if finding.location:
         properties = {"file": repository_path(finding.location.file), "line": str(finding.location.line or 1)}
     properties["title"] = f"lossaudit {finding.rule}"
-    lines = [finding.message, *finding.details, *[f"Fix: {finding.fix}"] * bool(finding.fix)]
-    message = clipped("\n".join(map(printable, lines)), _LONGEST_MESSAGE)
+    message = clipped("\n".join(message_lines(finding)), _LONGEST_MESSAGE)
     fields = ",".join(f"{key}={_escaped(printable(value), _IN_PROPERTY)}" for key, value in properties.items())
     return f"::{_LEVELS[finding.severity]} {fields}::{_escaped(message, _IN_MESSAGE)}"
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from lossaudit.render.outcome import Outcome, measured
+from lossaudit.render.outcome import Outcome, judged
 from lossaudit.render.text import clipped, printable
 from lossaudit.report import Finding, Report
 
@@ -37,7 +37,7 @@ def _totals(element: Element) -> dict[str, str]:
 
 def _case(outcome: Outcome, name: str, heading: str, findings: list[Finding]) -> Element:
     case = Element("testcase", name=printable(name), time="0")
-    body = "\n\n".join(filter(None, [printable(heading), outcome.described(findings)]))
+    body = outcome.described(heading, findings)
     if failure := next(filter(outcome.counts, findings), None):
         message = clipped(printable(failure.message), _LONGEST_MESSAGE)
         SubElement(case, "failure", message=message, type=printable(failure.rule)).text = body
@@ -52,9 +52,7 @@ def _skip(case: Element, reason: str) -> None:
 
 def _claim_cases(outcome: Outcome) -> Iterator[Element]:
     for claim in outcome.report.claims:
-        findings = outcome.findings_of(claim)
-        heading = f"{claim.verdict_text}: {claim.text}" + f" ({measured(claim)})" * bool(measured(claim))
-        case = _case(outcome, claim.id, heading, findings)
+        case = _case(outcome, claim.id, judged(claim), outcome.findings_of(claim))
         if claim.location:
             case.set("file", printable(claim.location.file))
             case.set("line", str(claim.location.line or 1))

@@ -95,9 +95,9 @@ def _leaderboards(report: Report, most: int) -> Iterator[str]:
     losses = {name: loss for name, loss in report.losses.items() if loss.models}
     shown = list(losses.items())[: max(1, most // 5)]
     for name, loss in shown:
-        title = shortened(printable(name), 80).translate(_ENTITIES)
+        title = _LINKED.sub("&#8288;", shortened(printable(name), 80).translate(_ENTITIES))
         approximate = ", approximate intervals" * (loss.guarantee == "approximate")
-        yield f"<details><summary>{_LINKED.sub('&#8288;', title)} ({direction(loss.higher_is_better)}{approximate})</summary>"
+        yield f"<details><summary>{title} ({direction(loss.higher_is_better)}{approximate})</summary>"
         standings = list(loss.models.items())[: min(most, 20)]
         yield _table(
             ["Rank", "Model", "Risk", "Interval", "n"],

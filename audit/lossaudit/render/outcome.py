@@ -84,8 +84,15 @@ class Outcome:
         lines += [f"   = ignored: {finding.ignored}"] * (finding.ignored is not None)
         return [printable(line) for line in lines]
 
-    def described(self, findings: Iterable[Finding]) -> str:
-        return "\n\n".join("\n".join(self.finding_lines(finding)) for finding in findings)
+    def described(self, heading: str, findings: Iterable[Finding]) -> str:
+        """The body of a test's result."""
+        return "\n\n".join([printable(heading), *("\n".join(self.finding_lines(finding)) for finding in findings)])
+
+
+def message_lines(finding: Finding) -> list[str]:
+    """The message, numbers and fix, for tools that show the rule and the place themselves."""
+    lines = [finding.message, *finding.details, *[f"Fix: {finding.fix}"] * bool(finding.fix)]
+    return [printable(line) for line in lines]
 
 
 def measured(claim: ClaimReport) -> str:
@@ -96,6 +103,10 @@ def measured(claim: ClaimReport) -> str:
     if low == high and claim.estimate in (None, low):
         return number(low)
     return span(claim.interval) if claim.estimate is None else f"{number(claim.estimate)} {span(claim.interval)}"
+
+
+def judged(claim: ClaimReport) -> str:
+    return f"{claim.verdict_text}: {claim.text}" + f" ({measured(claim)})" * bool(measured(claim))
 
 
 def ranks(rank: tuple[int, int]) -> str:
