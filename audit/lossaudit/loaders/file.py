@@ -1,6 +1,6 @@
 """One input file, on disk or in an object store."""
 
-import io
+import codecs
 import lzma
 import os
 from collections.abc import Iterator
@@ -15,7 +15,8 @@ from lossaudit.loaders.urls import redact
 
 # pandas users write "x.parquet.gzip" for a Parquet file that is compressed inside.
 _CODECS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd", ".lz4": "lz4", ".xz": "xz"}
-_BUFFER_BYTES = 2**16
+_USUAL_COMPRESSION = 4
+HEAD_BYTES = 2**16
 
 
 @contextmanager
@@ -23,9 +24,17 @@ def reading(name: str, what: str = "") -> Iterator[None]:
     """Turn a library's complaint about a file into an AuditError that names it."""
     try:
         yield
-    except (OSError, EOFError, pa.ArrowException, lzma.LZMAError, UnicodeDecodeError) as error:
+    except UnicodeDecodeError:
+        raise not_utf8(name) from None
+    except (OSError, EOFError, pa.ArrowException, lzma.LZMAError) as error:
+        if "invalid UTF8" in str(error):
+            raise not_utf8(name) from None
         cause = redact(str(getattr(error, "strerror", None) or error).strip())
         raise AuditError(f"{name}: cannot be read{what and ' as ' + what}: {cause:.400}") from None
+
+
+def not_utf8(name: str) -> AuditError:
+    return AuditError(f"{name}: is not UTF-8 text; save it with the UTF-8 encoding")
 
 
 def split_name(name: str) -> tuple[str, str, str | None]:
@@ -104,7 +113,21 @@ class File:
                 with lzma.open(stored) as stream:
                     yield stream
             else:
-                yield io.BufferedReader(pa.input_stream(stored, compression=self.codec), _BUFFER_BYTES)
+                yield pa.input_stream(stored, compression=self.codec)
+
+    def head(self) -> tuple[str, bool]:
+        """The start of the text, with any byte order mark, and whether that is all of it."""
+        with self.unpacked() as stream:
+            start = stream.read(HEAD_BYTES)
+            whole = len(start) < HEAD_BYTES
+            text = codecs.getincrementaldecoder("utf-8")().decode(start, whole)
+        if "\0" in text:
+            raise not_utf8(self.shown)
+        return text, whole
+
+    def rows_like(self, rows: int, size: int) -> int:
+        """About how many rows the file has, if `rows` of them take `size` bytes."""
+        return max(rows, rows * self.size * (_USUAL_COMPRESSION if self.codec else 1) // max(size, 1), 1)
 
     def beside(self, relative: str) -> Self | None:
         """The file at this path from the same folder, if there is one."""

@@ -80,6 +80,12 @@ def is_number(cell: str) -> bool:
     return bool(re.search(r"\d", cell)) and any(re.match(form, cell) for form in _WRITTEN_WITH.values())
 
 
+def are_numbers(cells: Iterable[str]) -> bool:
+    """Whether a column with these cells is meant to be numeric: some are numbers, or all are missing."""
+    present = [cell for cell in cells if not is_missing(cell)]
+    return not present or any(map(is_number, present))
+
+
 def decimal_mark(cells: Iterable[str]) -> Literal[".", ","] | None:
     """The mark that some cells show to be decimal, if no cell shows the other."""
     marks = set()
@@ -91,7 +97,7 @@ def decimal_mark(cells: Iterable[str]) -> Literal[".", ","] | None:
 
 
 def _parsed(text: pa.StringArray, spelling: Spelling | None) -> pa.DoubleArray:
-    decimal = spelling.decimal if spelling else "."
+    decimal = spelling.decimal if spelling else None
     if decimal != ",":
         with suppress(pa.ArrowInvalid):
             # A failing cast is slow, so the first cells go ahead.
