@@ -22,7 +22,12 @@ def _lazily(module: str, function: str, prefix: str = "") -> Callable[[File], Ta
     return open
 
 
-BUILT_IN = (Loader("parquet", (".parquet", ".pq"), _lazily("parquet", "open_parquet"), generic=True),)
+BUILT_IN = (
+    Loader("parquet", (".parquet", ".pq"), _lazily("parquet", "open_parquet"), generic=True),
+    Loader("csv", (".csv",), _lazily("delimited", "open_delimited"), generic=True),
+    Loader("tsv", (".tsv",), _lazily("delimited", "open_delimited"), generic=True),
+    Loader("json", (".json", ".jsonl", ".ndjson"), _lazily("json_tables", "open_json"), generic=True),
+)
 
 
 @cache
