@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from lossaudit.render.column import Column
 from lossaudit.render.outcome import Outcome, direction, measured, ranks
 from lossaudit.render.text import clipped, printable, shortened
 from lossaudit.report import Finding, Report
-from lossaudit.words import count, number, span
+from lossaudit.words import count
 
 COMMENT_BYTES = 60_000  # GitHub takes 65,536 characters, and a bot may add some of its own
 _MARKS = {"supported": "✅", "unsupported": "⚠️", "contradicted": "❌"}
@@ -99,9 +100,13 @@ def _leaderboards(report: Report, most: int) -> Iterator[str]:
         approximate = ", approximate intervals" * (loss.guarantee == "approximate")
         yield f"<details><summary>{title} ({direction(loss.higher_is_better)}{approximate})</summary>"
         standings = list(loss.models.items())[: min(most, 20)]
+        risks = Column(s.risk for _, s in standings)
         yield _table(
             ["Rank", "Model", "Risk", "Interval", "n"],
-            ([ranks(s.rank), _text(m), number(s.risk), _text(span(s.interval)), f"{s.n:,}"] for m, s in standings),
+            (
+                [ranks(s.rank), _text(m), risks.number(s.risk), _text(risks.span(s.interval)), f"{s.n:,}"]
+                for m, s in standings
+            ),
         )
         yield _left_out(len(loss.models), len(standings), "more model is", "more models are")
         yield "</details>"

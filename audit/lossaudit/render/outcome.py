@@ -1,11 +1,16 @@
 """What a report comes to: which findings and claims fail the gate, in the words that all outputs share."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from lossaudit.render.text import clipped, printable
-from lossaudit.report import ClaimReport, Finding, Report
 from lossaudit.words import count, number, span
+
+if TYPE_CHECKING:
+    from lossaudit.report import ClaimReport, Finding, Report
 
 _VERDICTS = ("contradicted", "unsupported", "supported (approximate)", "supported")
 _SEVERITIES = ("error", "warning", "note")
@@ -22,7 +27,7 @@ class Outcome:
         self._by_claim: dict[str | None, list[Finding]] = defaultdict(list)
         for finding in self.findings:
             self._by_claim[finding.claim if finding.claim in self._claims else None].append(finding)
-        self.claims = sorted(report.claims, key=lambda c: (not self.fails(c), c.verdict == "supported"))
+        self.claims = sorted(report.claims, key=lambda c: (not self.fails(c), _VERDICTS.index(c.verdict)))
 
     def counts(self, finding: Finding) -> bool:
         """Whether it is a failure. `--fail-on never` changes the exit status only."""
@@ -56,7 +61,7 @@ class Outcome:
 
     def claims_tally(self) -> str:
         verdicts = ", ".join(f"{size:,} {verdict}" for verdict, size in self.verdict_counts().items())
-        return f"{count(len(self.claims), 'claim')}: {verdicts}" if self.claims else "no claims"
+        return f"{count(len(self.claims), 'claim')}, {verdicts}" if self.claims else "no claims"
 
     def findings_tally(self) -> str:
         tally = Counter("ignored" if f.ignored is not None else f.severity for f in self.findings)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections import Counter
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -39,7 +40,7 @@ def render(report: Report) -> str:
         seen[identity := _identity(outcome, finding)] += 1
         result = _result(report, finding) | {"partialFingerprints": {"lossaudit/v1": f"{identity}:{seen[identity]}"}}
         results.append(result | ({"ruleIndex": places[finding.rule]} if finding.rule in places else {}))
-    driver = {"name": "lossaudit", "version": report.run.versions.get("lossaudit", "unknown"), "rules": rules}
+    driver = {"name": "lossaudit", "version": version("lossaudit"), "rules": rules}
     run = {
         "tool": {"driver": driver},
         "results": results,

@@ -15,11 +15,12 @@ import click
 from rich.cells import cell_len
 
 from lossaudit.files import shown_path
+from lossaudit.render.column import Column
+from lossaudit.render.outcome import Outcome, direction, measured, ranks
 from lossaudit.render.text import clipped, printable, printable_lines, shortened, without_commands
-from lossaudit.words import count, listed, number, span
+from lossaudit.words import count, listed, span
 
 if TYPE_CHECKING:
-    from lossaudit.render.outcome import Outcome
     from lossaudit.report import LossReport, Report
 
 _LOSSES = 6
@@ -43,8 +44,6 @@ _ASCII = str.maketrans(
 
 
 def print_report(report: Report, written: Sequence[Path]) -> None:
-    from lossaudit.render.outcome import Outcome
-
     outcome = Outcome(report)
     width = shutil.get_terminal_size((120, 24)).columns
     # A log keeps its lines whole, so that it can be searched.
@@ -106,8 +105,6 @@ def _leaderboards(report: Report, width: int) -> Iterator[list[str]]:
 
 def _leaderboard(name: str, loss: LossReport, named: set[str], most: int, width: int) -> Iterator[str]:
     """The leading models, then those further down that a claim names."""
-    from lossaudit.render.outcome import direction, ranks
-
     models = list(loss.models)
     shown = models[:most] + [model for model in models[most:] if model in named][:most]
     shown = models if len(models) <= len(shown) + 1 else shown
@@ -116,11 +113,12 @@ def _leaderboard(name: str, loss: LossReport, named: set[str], most: int, width:
     yield from _headed(_wrapped(f"{name}: {', '.join(facts)}", max(width, 30), 2), printable(name), None)
 
     standings = [loss.models[model] for model in shown]
+    risks = Column(s.risk for s in standings)
     columns = {
         "rank": [ranks(s.rank) for s in standings],
         "model": [printable(model) for model in shown],
-        "risk": [number(s.risk) for s in standings],
-        "interval": [span(s.interval) for s in standings],
+        "risk": [risks.number(s.risk) for s in standings],
+        "interval": [risks.span(s.interval) for s in standings],
         "n": [f"{s.n:,}" for s in standings],
         "missing": [f"{s.missing:,}" if s.missing else "" for s in standings],
     }
@@ -156,8 +154,6 @@ def _aligned(columns: dict[str, list[str]], width: int) -> list[str]:
 
 
 def _claims(outcome: Outcome, width: int | None) -> Iterator[str]:
-    from lossaudit.render.outcome import measured
-
     shown = outcome.claims[:_CLAIMS]
     size = max((len(claim.verdict_text) for claim in shown), default=0)
     for claim in shown:

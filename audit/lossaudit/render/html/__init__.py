@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from lossaudit import words
 from lossaudit.render import outcome, text
+from lossaudit.render.column import Column
 from lossaudit.render.html import boards, relations, verdicts
 from lossaudit.render.html.room import Room
 from lossaudit.report import Report
@@ -58,7 +59,7 @@ def notebook_html(report: Report) -> str:
 
 
 def _finalize(value: object) -> object:
-    """Applied to all that a template prints, before it is escaped."""
+    """Applied to all that a template prints. What it has already escaped, such as a chart's path, is not cut."""
     if isinstance(value, Markup | int | float):
         return value
     return "" if value is None else text.printable(text.clipped(str(value), _LONGEST_TEXT))
@@ -80,10 +81,12 @@ def _environment() -> Environment:
         "script": Markup(script),
         "script_hash": Markup(base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()),
         "count": words.count,
+        "Column": Column,
     }
     environment.filters |= {
         "number": lambda value, digits=4: _typeset(words.number(value, digits)),
         "span": lambda ends: _typeset(words.span(ends)),
+        "typeset": _typeset,
         "whole": "{:,}".format,
         "listed": words.listed,
         "name": lambda name, most=_LONGEST_NAME: text.shortened(name, most),

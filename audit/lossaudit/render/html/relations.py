@@ -10,8 +10,8 @@ from lossaudit.words import number
 
 _LABELLED = 12
 _LABEL_CHARACTERS = 18
-# The room that a label takes, in percent of a narrow chart.
-_LABEL_WIDTH, _LABEL_HEIGHT = 45, 6
+# The room that one character takes, in percent of a narrow chart.
+_CHARACTER_WIDTH, _CHARACTER_HEIGHT = 2.6, 6
 
 
 @dataclass(frozen=True)
@@ -70,15 +70,17 @@ def _rows_each(room: Room, tables: int) -> int:
 
 
 def _labelled(places: dict[str, tuple[float, float]]) -> dict[str, Point]:
-    """The first few points get their names, where no earlier name is in the way."""
+    """Points get their names where they are few and no earlier name is in the way."""
     points: dict[str, Point] = {}
-    taken: list[tuple[float, float]] = []
+    taken: list[tuple[float, float, float]] = []
     for name, (x, y) in places.items():
-        middle = x + _LABEL_WIDTH / 2 * (1 if x < 55 else -1)
-        free = all(abs(middle - u) > _LABEL_WIDTH or abs(y - v) > _LABEL_HEIGHT for u, v in taken)
-        label = shortened(name, _LABEL_CHARACTERS) if free and len(places) <= _LABELLED else None
-        taken += [(middle, y)] * bool(label)
-        points[name] = Point(x, y, label)
+        label = shortened(name, _LABEL_CHARACTERS)
+        left, right = sorted([x, x + _CHARACTER_WIDTH * (len(label) + 1) * (1 if x < 55 else -1)])
+        free = len(places) <= _LABELLED and all(
+            right < start or end < left or abs(y - top) > _CHARACTER_HEIGHT for start, end, top in taken
+        )
+        taken += [(left, right, y)] * free
+        points[name] = Point(x, y, label if free else None)
     return points
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 
+from lossaudit.render.column import Column
 from lossaudit.render.html.room import Room
 from lossaudit.render.html.scale import cells_path
 from lossaudit.report import Leaderboard, LossReport, Standing
@@ -16,6 +17,7 @@ _MAP_SLICES = 400
 @dataclass(frozen=True)
 class Cell:
     standing: Standing
+    text: str
     shade: int | None
 
 
@@ -45,10 +47,13 @@ def slicing(loss: LossReport, column: str, room: Room, tables: int) -> Slicing:
     height = min(len(models), room.models, max(1, cells // width))
     values = list(boards) if width == len(boards) else list(dict.fromkeys([*upsets, *boards]))
     shades = {value: _shades(boards[value], loss.higher_is_better) for value in values[:_MAP_SLICES]}
+    columns = {value: Column((s.risk for s in boards[value].models.values()), 3) for value in values[:width]}
 
     def cell(model: str, value: str) -> Cell | None:
         standing = boards[value].models.get(model)
-        return Cell(standing, shades[value].get(model)) if standing and standing.risk is not None else None
+        if standing is None or standing.risk is None:
+            return None
+        return Cell(standing, columns[value].number(standing.risk), shades[value].get(model))
 
     rows = [(model, [cell(model, value) for value in values[:width]]) for model in models[:height]]
     mapped = models[: max(1, min(room.models, room.map_cells // tables // len(shades)))]

@@ -1,0 +1,98 @@
+name: lossaudit
+description: Check that the conclusions of an evaluation follow from its per-observation losses.
+branding:
+  icon: check-circle
+  color: blue
+
+inputs:
+  paths:
+    description: A declaration, a folder that holds one, or tables; one a line. By default, lossaudit.toml.
+    default: ""
+  documents:
+    description: Evaluation reports to check, one a line.
+    default: ""
+  fail-on:
+    description: The least severe finding that fails the step, one of error, warning and never.
+    default: error
+  format:
+    description: The reports to write, from html, json, sarif, junit and markdown.
+    default: html,json,sarif,junit,markdown
+  out:
+    description: The folder that reports go to.
+    default: reports
+  args:
+    description: Further options of `lossaudit check`, one a line, such as `--missing=drop`.
+    default: ""
+  install:
+    description: Further packages to install, such as rule plugins, one a line.
+    default: ""
+  working-directory:
+    description: The folder to run in.
+    default: "."
+  python-version:
+    description: The Python that lossaudit runs on. The job's own Python is left as it is.
+    default: "3.12"
+
+outputs:
+  status:
+    description: 0 if the audit passed, 1 if it has failing findings, 2 if it could not be done.
+    value: ${{ steps.audit.outputs.status }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: ${{ inputs.python-version }}
+        update-environment: false
+
+    # Inputs reach the scripts as variables, so the shell never reads them as code.
+    - id: install
+      name: Install lossaudit
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        INSTALL: ${{ inputs.install }}
+      run: |
+        venv=$(mktemp -d "$RUNNER_TEMP/lossaudit.XXXXXX")
+        "$PYTHON" -m venv "$venv"
+        bin=$venv/bin
+        if [ ! -d "$bin" ]; then bin=$venv/Scripts; fi
+        packages=("$GITHUB_ACTION_PATH")
+        while read -r line; do
+          line=${line%$'\r'}
+          if [ -n "$line" ]; then packages+=("$line"); fi
+        done <<< "$INSTALL"
+        "$bin/python" -m pip install --quiet --disable-pip-version-check "${packages[@]}"
+        echo "command=$bin/lossaudit" >> "$GITHUB_OUTPUT"
+
+    - id: audit
+      name: Audit
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        LOSSAUDIT: ${{ steps.install.outputs.command }}
+        PATHS: ${{ inputs.paths }}
+        DOCUMENTS: ${{ inputs.documents }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        FORMAT: ${{ inputs.format }}
+        OUT: ${{ inputs.out }}
+        ARGS: ${{ inputs.args }}
+      run: |
+        arguments=("--fail-on=$FAIL_ON" "--format=$FORMAT" "--out=$OUT")
+        add_lines() {
+          while read -r line; do
+            line=${line%$'\r'}
+            if [ -n "$line" ]; then arguments+=("$1$line"); fi
+          done <<< "$2"
+        }
+        add_lines "--document=" "$DOCUMENTS"
+        add_lines "" "$ARGS"
+        arguments+=(--)
+        add_lines "" "$PATHS"
+        status=0
+        "$LOSSAUDIT" check "${arguments[@]}" || status=$?
+        echo "status=$status" >> "$GITHUB_OUTPUT"
+        exit "$status"
