@@ -91,9 +91,18 @@ class DelimitedRows:
     def _check_ending(self, batch: pa.RecordBatch) -> None:
         """Refuse the two endings that would parse and mislead: a row of totals, and a quote that swallows rows."""
         endings = [[cell or "" for cell in column[-2:].to_pylist()] for column in batch.columns]
-        for cells in endings:
-            if folded(cells[-1]) in _SUMMARIES and cells[0].strip().isdigit():
-                raise AuditError(f"{self.file.shown}: the last row, {cells[-1]!r}, is no observation. Remove it.")
+        label = next((at for at, cells in enumerate(endings) if cells[-1]), 0)
+        for at, (column, cells) in enumerate(zip(batch.columns, endings, strict=True)):
+            stands_out = cells[0].strip().isdigit() or (at == label and len(column) > 2)
+            if (
+                folded(cells[-1]) in _SUMMARIES
+                and stands_out
+                and pc.index(column, cells[-1]).as_py() == len(column) - 1
+            ):
+                raise AuditError(
+                    f"{self.file.shown}: the last row, {cells[-1]!r}, looks like a summary of the others. "
+                    "Remove it, or move it up if it is an observation."
+                )
         if "\n" in endings[-1][-1]:
             with self.file.unpacked() as stream:
                 tail = b""

@@ -121,7 +121,7 @@ class File:
             start = stream.read(HEAD_BYTES)
             whole = len(start) < HEAD_BYTES
             text = codecs.getincrementaldecoder("utf-8")().decode(start, whole)
-        if "\0" in text:
+        if "\0" in text[:2]:
             raise not_utf8(self.shown)
         return text, whole
 

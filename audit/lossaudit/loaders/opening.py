@@ -11,6 +11,7 @@ from lossaudit.errors import AuditError
 from lossaudit.loaders.completion import loss_columns, named_columns, offered_losses, with_id, with_losses
 from lossaudit.loaders.dataset import Dataset, Input, Piece
 from lossaudit.loaders.layouts import ROW, by_position, tidy_metrics, tidy_piece, wide_pieces, wide_value
+from lossaudit.loaders.logs import from_logs
 from lossaudit.loaders.pieces import LongPiece, Roles
 from lossaudit.loaders.sources import open_tables
 from lossaudit.loaders.table import Table, find_column, folded, is_unnamed, no_column
@@ -27,6 +28,8 @@ def dataset_of(declaration: Declaration, tables: list[Table], notes: list[str]) 
     inputs = [Input(table.name, table.format, table.file.size if table.file else None) for table in tables]
     if declaration.data.pair_by_row and declaration.data.has("id"):
         raise AuditError(f"{declaration.place('data', 'pair_by_row')}: rows are paired by position or by id, not both")
+    if any(table.runs for table in tables):
+        declaration, tables = from_logs(declaration, tables, notes)
     tables = _rescanned(declaration, tables)
     declaration = with_id(declaration, _unlike(tables), notes)
     arrange = {"long": _long, "wide": _wide, "tidy": _tidy}[declaration.data.layout]

@@ -27,6 +27,12 @@ BUILT_IN = (
     Loader("csv", (".csv",), _lazily("delimited", "open_delimited"), generic=True),
     Loader("tsv", (".tsv",), _lazily("delimited", "open_delimited"), generic=True),
     Loader("json", (".json", ".jsonl", ".ndjson"), _lazily("json_tables", "open_json"), generic=True),
+    Loader("lm-evaluation-harness", (".jsonl",), _lazily("harness.lm_eval", "open_samples", "samples_")),
+    Loader("HELM", (".json",), _lazily("harness.helm", "open_run", "per_instance_stats")),
+    Loader("lighteval", (".parquet",), _lazily("harness.lighteval", "open_details", "details_")),
+    Loader("Inspect", (".eval",), _lazily("harness.inspect_ai", "open_eval")),
+    Loader("Inspect", (".json",), _lazily("harness.inspect_ai", "open_json")),
+    Loader("promptfoo", (".json",), _lazily("harness.promptfoo", "open_output")),
 )
 
 

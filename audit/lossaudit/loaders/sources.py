@@ -9,6 +9,7 @@ from lossaudit.declaration import Declaration
 from lossaudit.errors import AuditError
 from lossaudit.loaders.file import File
 from lossaudit.loaders.finding import find_files, split_model
+from lossaudit.loaders.json_text import read_object
 from lossaudit.loaders.labels import spell
 from lossaudit.loaders.memory import is_in_memory, open_in_memory
 from lossaudit.loaders.registry import installed_loaders
@@ -30,7 +31,10 @@ def open_tables(declaration: Declaration, source: object | None, skip: Path | No
             groups.append(find_files(entry, folder, suffixes, model, skip))
         else:
             tables.append(replace(open_in_memory(entry, model), model=model))
-    return _with_rows([*tables, *_open_files(groups, notes)], notes)
+    try:
+        return _with_rows([*tables, *_open_files(groups, notes)], notes)
+    finally:
+        read_object.cache_clear()
 
 
 def _entries(source: object, model: str | None, may_name: bool) -> Iterator[tuple[str | None, object]]:
@@ -94,13 +98,15 @@ def _open(file: File, generic: bool) -> Table | None:
 def _unknown(files: list[File]) -> str:
     formats = ", ".join(dict.fromkeys(loader.name for loader in installed_loaders()))
     advice = " A JSON table is an array of objects, one for each row." if files[0].suffix == ".json" else ""
+    if files[0].name.startswith(("results_", "stats.", "run_spec.")):
+        advice += " A harness's summary is not enough: give the folder that also holds its scores for each sample."
     return f"{listed(file.shown for file in files)}: not in a format that can be audited ({formats}).{advice}"
 
 
 def _with_rows(tables: list[Table], notes: list[str]) -> list[Table]:
     """An empty file is refused, unless it is one of the parts that Spark or Dask write for a single table."""
-    filled = [table for table in tables if table.parts]
-    empty = [table for table in tables if not table.parts]
+    filled = [table for table in tables if table.parts or table.runs]
+    empty = [table for table in tables if not table.parts and not table.runs]
     for table in empty:
         is_part = table.file is not None and not table.file.named and table.file.name.startswith(("part-", "part."))
         if not filled or not is_part:

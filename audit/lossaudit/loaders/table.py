@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from lossaudit.errors import AuditError, suggestion
 from lossaudit.loaders.file import File
+from lossaudit.loaders.runs import Run
 
 BATCH_ROWS = 2**20
 
@@ -55,6 +56,8 @@ class Table:
     constants: Mapping[str, str | None] = field(default_factory=dict)
     # Where `columns` come from the first rows only: the table after a look at every row.
     rescan: Callable[[], "Table"] | None = None
+    # A harness log has these in place of columns and parts.
+    runs: Sequence[Run] = ()
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -1,0 +1,105 @@
+"""HELM: a run's per_instance_stats.json, with the run_spec.json and stats.json beside it."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from lossaudit.declaration import LossSpec
+from lossaudit.errors import AuditError
+from lossaudit.loaders.file import File
+from lossaudit.loaders.harness.common import SHARE, log_reader, number
+from lossaudit.loaders.json_text import read_value
+from lossaudit.loaders.runs import Run, Scored
+
+_SHARES = re.compile(
+    r"((quasi_)?(prefix_)?exact_match|f1_score|rouge_[12l]|bleu_[14]|(f1|exact|iou)_set_match)(@\d+)?|(NDCG|RR)@\d+"
+    r"|math_equiv(_chain_of_thought)?|exact_match_indicator|final_number_exact_match|chain_of_thought_correctness"
+    r"|(ifeval_strict|omni_math)_accuracy|wildbench_score_rescaled|code_eval_acc|test_avg|strict_acc"
+)
+_OTHER_LOSSES = {"toxic_frac": SHARE.but(higher_is_better=False), "wildbench_score": LossSpec(higher_is_better=True)}
+_BOOKKEEPING = re.compile(
+    r"(estimated_|max_)?num_.*|finish_reason_.*|inference_.*runtime|training_.*_cost"
+    r"|batch_size|prompt_truncated|predicted_index|max_prob|logprob"
+)
+_MODEL_ARGUMENT = re.compile(r"(?<=[:,])model(_deployment)?=[^,]*,?")
+
+
+@log_reader("HELM")
+def open_run(file: File) -> list[Run] | None:
+    if file.stem != "per_instance_stats":
+        return None
+    if (spec_file := _sibling(file, "run_spec")) is None:
+        raise AuditError(f"{file.shown}: HELM's run_spec.json, which names the model, is not beside it.")
+    spec, summary = read_value(spec_file), _sibling(file, "stats")
+    scenario = _MODEL_ARGUMENT.sub("", spec["name"]).rstrip(":,")
+    parts, uneven = _parts(read_value(file))
+    reported = {
+        (_part_of(stat["name"]), stat["name"]["name"]): number(stat.get("mean"))
+        for stat in (read_value(summary) if summary else [])
+        if not stat["name"].get("sub_split")
+    }
+    splits = {split for split, _ in parts}
+    main = "test" if "test" in splits else min(splits, default="")
+    runs = []
+    for (split, perturbation), attempts in parts.items():
+        # The main split as it was written has the plain names. Any other is a task with losses of its own.
+        suffix = "".join(f",{word}" for word in (split != main and split, perturbation) if word)
+        rows = [
+            Scored(id, {metric + suffix: value for metric, value in scores.items()}, trial + 1, cluster=cluster)
+            for (id, cluster, trial), scores in attempts.items()
+        ]
+        metrics = dict.fromkeys(metric for scores in attempts.values() for metric in scores)
+        losses = {metric + suffix: loss for metric in metrics if (loss := _loss(metric))}
+        logged = {
+            metric + suffix: value
+            for metric in metrics
+            if metric not in uneven and not any(row.cluster for row in rows)
+            if all(metric in scores for scores in attempts.values())
+            if (value := reported.get(((split, perturbation), metric))) is not None
+        }
+        model = spec["adapter_spec"]["model"]
+        runs.append(Run(model, scenario + suffix, rows, losses, None, logged, summary and summary.shown))
+    return runs
+
+
+def _sibling(file: File, stem: str) -> File | None:
+    return file.beside(f"{stem}.json") or file.beside(file.name.replace(file.stem, stem))
+
+
+def _loss(metric: str) -> LossSpec | None:
+    return SHARE if _SHARES.fullmatch(metric) else _OTHER_LOSSES.get(metric)
+
+
+def _part_of(name: dict[str, Any]) -> tuple[str, str]:
+    """A statistic's split, and its perturbation with whatever tells that from others of the same name."""
+    perturbation = name.get("perturbation") or {}
+    settings = {
+        key: value
+        for key, value in sorted(perturbation.items())
+        if key not in ("name", "robustness", "fairness", "seed") and (key, value) != ("computed_on", "perturbed")
+    }
+    words = [perturbation.get("name"), *(f"{key}={value}" for key, value in settings.items())]
+    return name.get("split") or "", " ".join(filter(None, words))
+
+
+Attempts = dict[tuple[str, str | None, int], dict[str, float | None]]
+
+
+def _parts(entries: list[dict[str, Any]]) -> tuple[dict[tuple[str, str], Attempts], set[str]]:
+    """The scores by split and perturbation, and the metrics of which some instance has several values."""
+    parts: dict[tuple[str, str], Attempts] = defaultdict(lambda: defaultdict(dict))
+    uneven = set()
+    is_score: dict[str, bool] = {}
+    for entry in entries:
+        id, seed = str(entry["instance_id"]), (entry.get("perturbation") or {}).get("seed")
+        key = (f"{id}/{seed}" if seed else id, id if seed else None, int(entry.get("train_trial_index", 0)))
+        for stat in entry["stats"]:
+            metric = stat["name"]["name"]
+            if metric not in is_score:
+                is_score[metric] = not _BOOKKEEPING.fullmatch(metric)
+            if is_score[metric] and stat.get("count"):
+                scores = parts[_part_of({"perturbation": entry.get("perturbation")} | stat["name"])][key]
+                if stat["count"] > 1 or metric in scores:
+                    uneven.add(metric)
+                scores[metric] = number(stat.get("mean"))
+    return parts, uneven

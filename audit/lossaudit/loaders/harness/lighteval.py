@@ -1,0 +1,86 @@
+"""lighteval: details_TASK_TIME.parquet, with the results_TIME.json of the same run."""
+
+import os
+import re
+from pathlib import PurePath
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from lossaudit.loaders.file import File, reading
+from lossaudit.loaders.harness.common import STAMP, fingerprint, log_reader, number, spec_for
+from lossaudit.loaders.json_text import read_object
+from lossaudit.loaders.runs import Run, Scored
+
+_NAME = re.compile(rf"details_(.+)_({STAMP})")
+_SHARES = re.compile(r"(p?q?em|acc|extractive_match|mrr|(\w*pass|maj|avg|recall)@\w+)([_:].*)?")
+
+
+@log_reader("lighteval")
+def open_details(file: File) -> list[Run] | None:
+    if not (named := _NAME.fullmatch(file.stem)):
+        return None
+    with reading(file.shown, "Parquet"), file.open() as source:
+        reader = pq.ParquetFile(source)
+        if not {"doc", "metric"} <= set(reader.schema_arrow.names):
+            return None
+        details = reader.read(["doc.id", "doc.task_name", "doc.query", "metric"], use_threads=False).to_pylist()
+    if not details:
+        return []
+    task, folders = details[0]["doc"].get("task_name") or named[1], _model_folders(file, named[2])
+    summary = _results_file(file, folders, named[2])
+    results = read_object(summary) if summary else {}
+    config = results.get("config_tasks", {}).get(task, {})
+    rows = _rows(details, len(config.get("evaluation_splits") or ()) > 1)
+
+    described = dict(pair for metric in config.get("metrics") or [] for pair in _described(metric))
+    reported = results.get("results", {}).get(task, {})
+    general = results.get("config_general", {})
+    expected = max(config.get("effective_num_docs") or 0, 0) or None
+    complete = len(rows) == (expected or general.get("max_samples") or len(rows))
+    losses, logged = {}, {}
+    for name in dict.fromkeys(name for row in rows for name in row.scores):
+        direction, aggregation = described.get(name, (None, None))
+        if aggregation in (None, "mean") and (spec := spec_for(name, direction, bool(_SHARES.fullmatch(name)))):
+            losses[name] = spec
+            value = number(reported.get(name))
+            if value is not None and aggregation and complete and all(name in row.scores for row in rows):
+                logged[name] = value
+    model = general.get("model_name") or "/".join(folders) or os.path.basename(os.path.dirname(file.path))
+    notes = [] if summary else [f"No results file names the model of {file.shown}, so its folder does: {model!r}."]
+    return [Run(model, task, rows, losses, expected, logged, summary and summary.shown, notes)]
+
+
+def _model_folders(file: File, stamp: str) -> tuple[str, ...]:
+    """The model's part of details/MODEL/TIME/."""
+    *above, folder = PurePath(file.path).parent.parts
+    return tuple(above[len(above) - above[::-1].index("details") :]) if folder == stamp and "details" in above else ()
+
+
+def _results_file(file: File, folders: tuple[str, ...], stamp: str) -> File | None:
+    name = f"results_{stamp}.json"
+    return file.beside(name) or file.beside("/".join([*[".."] * (len(folders) + 2), "results", *folders, name]))
+
+
+def _rows(details: list[dict[str, Any]], several_splits: bool) -> list[Scored]:
+    rows = []
+    for detail in details:
+        id, question = str(detail["doc"]["id"]), fingerprint(detail["doc"].get("query"))
+        scores = {name: value for name, raw in (detail["metric"] or {}).items() if (value := number(raw)) is not None}
+        # Ids restart with each split.
+        rows.append(Scored(f"{id}/{question[:8]}" if several_splits else id, scores, fingerprint=question))
+    return rows
+
+
+def _described(metric: dict[str, Any]) -> list[tuple[str, tuple[Any, Any]]]:
+    """Each name with its direction and aggregation. A group of metrics gives these by name."""
+
+    def of(name: str, key: str) -> Any:
+        return metric[key].get(name) if isinstance(metric.get(key), dict) else metric.get(key)
+
+    names = metric["metric_name"] if isinstance(metric["metric_name"], list) else [metric["metric_name"]]
+    return [(name, (of(name, "higher_is_better"), _function_name(of(name, "corpus_level_fn")))) for name in names]
+
+
+def _function_name(text: Any) -> Any:
+    return "mean" if isinstance(text, str) and text.startswith("<function mean ") else text

@@ -1,0 +1,93 @@
+"""promptfoo: the JSON that `promptfoo eval --output` writes, in versions 2 and 3."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from lossaudit.declaration import LossSpec
+from lossaudit.loaders.file import File
+from lossaudit.loaders.harness.common import SHARE, fingerprint, log_reader, number
+from lossaudit.loaders.json_text import read_object
+from lossaudit.loaders.runs import Run, Scored
+
+_ERROR = 2
+_LABEL_LENGTH = 40
+_ERROR_LENGTH = 200
+# An assertion of the user's own may give any number.
+_SCORE = LossSpec(higher_is_better=True)
+
+
+class Cell(NamedTuple):
+    """One system's result on one test."""
+
+    column: Any
+    provider: str
+    prompt: str
+    test: int
+    variables: Any
+    result: dict[str, Any]
+
+
+@log_reader("promptfoo")
+def open_output(file: File) -> list[Run] | None:
+    content = read_object(file)
+    summary = content["results"] if isinstance(content.get("results"), dict) else content
+    if not isinstance(summary.get("results"), list) or not {"version", "stats"} <= summary.keys():
+        return None
+    cells = list(_table_cells(summary["table"]) if "table" in summary else _result_cells(summary["results"]))
+    # With --repeat, or several tests of one input, tests share their variables and are not independent.
+    inputs = {cell.test: fingerprint(cell.variables) for cell in cells if cell.variables}
+    shared = len(set(inputs.values())) < len(inputs)
+    graded = [cell.result for cell in cells if not _error(cell.result)]
+    named = Counter(name for result in graded for name in result.get("namedScores") or {})
+    everywhere = [name for name, count in named.items() if count == len(graded) and name not in ("pass", "score")]
+    losses = {"pass": SHARE, "score": _SCORE} | dict.fromkeys(everywhere, _SCORE)
+    names = _names(cells)
+    rows: dict[Any, list[Scored]] = {column: [] for column in names}
+    for column, _, _, test, _, result in cells:
+        stored = (result.get("namedScores") or {}) | {"score": result.get("score")}
+        stored["pass"] = result["success"] if "success" in result else result["pass"]
+        scores = {name: number(value) for name, value in stored.items()}
+        cluster = inputs.get(test) if shared else None
+        rows[column].append(Scored(str(test), scores, 1, _error(result), inputs.get(test, "none"), cluster))
+    return [Run(names[column], "promptfoo", rows[column], losses) for column in names]
+
+
+def _table_cells(table: dict[str, Any]) -> Iterator[Cell]:
+    for test, row in enumerate(table["body"]):
+        for column, (head, output) in enumerate(zip(table["head"]["prompts"], row["outputs"], strict=False)):
+            if output is not None:
+                prompt = head.get("label") or head.get("display") or head["raw"]
+                yield Cell(column, head.get("provider") or output["provider"], prompt, test, row.get("vars"), output)
+
+
+def _result_cells(results: list[dict[str, Any]]) -> Iterator[Cell]:
+    for result in sorted(results, key=lambda result: (result["promptIdx"], result["testIdx"])):
+        provider, prompt = result["provider"].get("label") or result["provider"]["id"], result["prompt"]["label"]
+        variables = (result.get("testCase") or result).get("vars")
+        yield Cell(result["promptIdx"], provider, prompt, result["testIdx"], variables, result)
+
+
+def _error(result: dict[str, Any]) -> str | None:
+    """`error` also holds the reason of a failed assertion, which is a score of 0 and no failure of the run."""
+    ungraded = not result.get("gradingResult") and not result.get("success", result.get("pass"))
+    if result.get("failureReason") == _ERROR or (ungraded and not result.get("failureReason")):
+        return str(result.get("error") or result.get("text") or "error")[:_ERROR_LENGTH]
+    return None
+
+
+def _names(cells: list[Cell]) -> dict[Any, str]:
+    """A system is a provider with a prompt. The prompt is named only where there are several."""
+    columns = {cell.column: cell for cell in reversed(cells)}
+    columns = dict(sorted(columns.items()))
+    prompts = list(dict.fromkeys(cell.prompt for cell in columns.values()))
+    labels = {
+        prompt: prompt if len(prompt) <= _LABEL_LENGTH and prompt.isprintable() else f"prompt {position}"
+        for position, prompt in enumerate(prompts, 1)
+    }
+    names, seen = {}, Counter[str]()
+    for column, cell in columns.items():
+        name = f"{cell.provider} × {labels[cell.prompt]}" if len(prompts) > 1 else cell.provider
+        seen[name] += 1
+        names[column] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+    return names
