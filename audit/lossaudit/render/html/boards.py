@@ -89,12 +89,14 @@ def boards(outcome: Outcome, room: Room) -> list[Board]:
     tables = sum(min(len(loss.slices), room.slice_columns) for _, loss in shown[: room.charted_losses])
     made = []
     for place, (name, loss) in enumerate(shown):
-        most = max(1, min(room.models, room.board_rows // len(shown)))
+        most = max(1, min(room.models, room.board_rows // len(shown))) if place else room.models
         wanted = named.get(name, set())
         standings = list(loss.models.items())
         rows = standings[:most] + [row for row in standings[most:] if row[0] in wanted][: 1 + most // 4]
         charted = place < room.charted_losses
         columns = list(loss.slices)[: room.slice_columns] if charted else []
+        # The first loss is the one most read, so its slices need not share their room with the others'.
+        sharing = tables if place else len(columns)
         made.append(
             Board(
                 name,
@@ -105,7 +107,7 @@ def boards(outcome: Outcome, room: Room) -> list[Board]:
                 charted=charted,
                 pairs=_pairs(loss, room.models) if charted else None,
                 radii=_radii(loss) if charted else None,
-                slicings=[slicing(loss, column, room, tables) for column in columns if loss.slices[column]],
+                slicings=[slicing(loss, column, room, sharing) for column in columns if loss.slices[column]],
             )
         )
     return made

@@ -19,8 +19,8 @@ class Room:
     models: int = 200
     board_rows: int = 1800
     slice_columns: int = 6
-    slice_cells: int = 5000
-    map_cells: int = 24_000
+    slice_cells: int = 3000
+    map_cells: int = 20_000
     relations: int = 12
     relation_rows: int = 600
     inputs: int = 100

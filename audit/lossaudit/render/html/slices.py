@@ -46,7 +46,9 @@ def slicing(loss: LossReport, column: str, room: Room, tables: int) -> Slicing:
     width = min(len(boards), _TABLE_SLICES, max(int(cells**0.5), cells // min(len(models), _TABLE_MODELS)))
     height = min(len(models), room.models, max(1, cells // width))
     values = list(boards) if width == len(boards) else list(dict.fromkeys([*upsets, *boards]))
-    shades = {value: _shades(boards[value], loss.higher_is_better) for value in values[:_MAP_SLICES]}
+    values = values[:_MAP_SLICES]
+    mapped = models[: max(height, min(room.models, room.map_cells // tables // len(values)))]
+    shades = {value: _shades(boards[value], mapped, loss.higher_is_better) for value in values}
     columns = {value: Column((s.risk for s in boards[value].models.values()), 3) for value in values[:width]}
 
     def cell(model: str, value: str) -> Cell | None:
@@ -56,7 +58,6 @@ def slicing(loss: LossReport, column: str, room: Room, tables: int) -> Slicing:
         return Cell(standing, columns[value].number(standing.risk), shades[value].get(model))
 
     rows = [(model, [cell(model, value) for value in values[:width]]) for model in models[:height]]
-    mapped = models[: max(1, min(room.models, room.map_cells // tables // len(shades)))]
     overview = None
     if len(mapped) * len(shades) > height * width:
         grid = [[by_model.get(model) for by_model in shades.values()] for model in mapped]
@@ -64,9 +65,9 @@ def slicing(loss: LossReport, column: str, room: Room, tables: int) -> Slicing:
     return Slicing(column, len(boards), values[:width], rows, upsets, overview)
 
 
-def _shades(board: Leaderboard, higher_is_better: bool) -> dict[str, int]:
-    """0 for the worst risks of a slice, up to 4 for its best. Equal risks get one shade."""
+def _shades(board: Leaderboard, models: list[str], higher_is_better: bool) -> dict[str, int]:
+    """0 for the worst of these models in a slice, up to 4 for the best. Equal risks get one shade."""
     sign = -1 if higher_is_better else 1
-    risks = {model: sign * s.risk for model, s in board.models.items() if s.risk is not None}
+    risks = {model: sign * s.risk for model in models if (s := board.models.get(model)) and s.risk is not None}
     order, last = sorted(risks.values()), max(1, len(risks) - 1)
     return {model: round((_SHADES - 1) * (1 - bisect_left(order, risk) / last)) for model, risk in risks.items()}
