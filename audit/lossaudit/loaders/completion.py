@@ -41,6 +41,18 @@ def loss_columns(declaration: Declaration) -> Iterator[tuple[KeyPath, str]]:
             yield ("losses", loss, "column") if spec.column else ("losses", loss), spec.column or loss
 
 
+def with_layout(declaration: Declaration, tables: Sequence[Table], notes: list[str]) -> Declaration:
+    """The declaration as tidy, where the tables have `metric` and `value` and no loss could be a column."""
+    if declaration.data.has("layout") or not all(table.find("metric") and table.find("value") for table in tables):
+        return declaration
+    declared = [name for _, name in loss_columns(declaration)]
+    names = declared if declaration.losses else [name for name in tables[0].names if find_kind(folded(name))]
+    if any(map(tables[0].find, names)) or (declaration.losses and not declared):
+        return declaration
+    notes.append("The table is tidy: the column 'metric' names the loss, and 'value' holds it.")
+    return declaration.but(data=declaration.data.but(layout="tidy"))
+
+
 def with_id(declaration: Declaration, tables: Sequence[Table], notes: list[str]) -> Declaration:
     """The declaration with the one column of a usual id name, where it names none and there is no `id`."""
     data = declaration.data

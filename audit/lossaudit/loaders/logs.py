@@ -143,7 +143,8 @@ def _data_keys(runs: Sequence[Run], data: Data) -> dict[str, Any]:
     for run in runs:
         counts[run.task] = max(counts[run.task], run.expected or 0)
     keys: dict[str, Any] = {"id": ["task", "id"], "slices": ["task"]} if len(counts) > 1 else {"id": ["id"]}
-    if any(counts.values()) and not data.has("id") and {folded(name) for name in data.where} <= {"task"}:
+    countable = len(counts) == 1 or not data.has("slices") or "task" in data.slices
+    if countable and any(counts.values()) and not data.has("id") and set(map(folded, data.where)) <= {"task"}:
         known = {task: count for task, count in counts.items() if count}
         keys["expected_observations"] = {"task": known} if len(counts) > 1 else sum(known.values())
     if len({row.repeat for row in rows}) > 1:

@@ -8,7 +8,7 @@ from lossaudit import limits
 from lossaudit.declaration import Declaration
 from lossaudit.declaration.models import KeyPath
 from lossaudit.errors import AuditError
-from lossaudit.loaders.completion import loss_columns, named_columns, offered_losses, with_id, with_losses
+from lossaudit.loaders.completion import loss_columns, named_columns, offered_losses, with_id, with_layout, with_losses
 from lossaudit.loaders.dataset import Dataset, Input, Piece
 from lossaudit.loaders.layouts import ROW, by_position, tidy_metrics, tidy_piece, wide_pieces, wide_value
 from lossaudit.loaders.logs import from_logs
@@ -31,7 +31,8 @@ def dataset_of(declaration: Declaration, tables: list[Table], notes: list[str]) 
     if any(table.runs for table in tables):
         declaration, tables = from_logs(declaration, tables, notes)
     tables = _rescanned(declaration, tables)
-    declaration = with_id(declaration, _unlike(tables), notes)
+    unlike = _unlike(tables)
+    declaration = with_id(with_layout(declaration, unlike, notes), unlike, notes)
     arrange = {"long": _long, "wide": _wide, "tidy": _tidy}[declaration.data.layout]
     declaration, pieces, columns = arrange(declaration, tables, notes)
     if declaration.data.pair_by_row:
@@ -101,10 +102,12 @@ def _rescanned(declaration: Declaration, tables: list[Table]) -> list[Table]:
     wanted = {name for key, name in (*named_columns(declaration), *loss_columns(declaration)) if key != ("data", "id")}
     if declaration.data.layout != "long":
         wanted = set(filter(None, [declaration.data.failed]))
-    for position, table in enumerate(tables):
-        if table.rescan and not all(map(table.find, wanted)):
-            tables[position] = replace(table.rescan(), model=table.model, constants=table.constants)
-    return tables
+    return [
+        replace(table.rescan(), model=table.model, constants=table.constants)
+        if table.rescan and not all(map(table.find, wanted))
+        else table
+        for table in tables
+    ]
 
 
 def _at(declaration: Declaration, key: KeyPath, problem: str) -> str:
