@@ -1,6 +1,7 @@
 """Reads an evaluation report's tables, sentences and metadata into claims."""
 
+from lossaudit.documents.read import read_claim, read_document
 from lossaudit.documents.statement import Statement
 from lossaudit.documents.vocabulary import LossTerm, Vocabulary
 
-__all__ = ["LossTerm", "Statement", "Vocabulary"]
+__all__ = ["LossTerm", "Statement", "Vocabulary", "read_claim", "read_document"]

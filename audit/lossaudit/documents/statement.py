@@ -28,3 +28,7 @@ class Unreadable(Exception):
         super().__init__(reason)
         self.reason = reason
         self.fix = fix
+
+
+def shortened(text: str, most: int = 400) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -13,6 +13,8 @@ class LossTerm:
     kind: str | None
     higher_is_better: bool
     bounds: tuple[float, float]
+    # False for a root, ratio, skill or win rate, which the names of its column and kind do not describe.
+    plain: bool = True
 
 
 @dataclass(frozen=True)

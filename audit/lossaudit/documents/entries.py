@@ -1,0 +1,176 @@
+"""Ties each number of a table to one model, one loss and one part of the data."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from lossaudit.documents.context import Context, is_elsewhere, is_other_measure
+from lossaudit.documents.layout import Heading, Spot
+from lossaudit.documents.names import Names
+from lossaudit.documents.numbers import is_share
+from lossaudit.documents.roles import NAME_THE_LOSS, NO_LOSS
+from lossaudit.documents.statement import StatementKind, Unreadable
+
+_NO_RESULT = re.compile(
+    r"^\W*$|^#|\b(?:param\w*|size|rank\w*|year|date|time|latency|speed|throughput|memory|vram|cost|price|\w?flops|epochs?"
+    r"|steps?|layers|tokens|context|n|no|count|samples|shots?|seeds?|version|lr|batch)\b",
+    re.IGNORECASE,
+)
+
+
+class Untied(Unreadable):
+    """A number cannot be tied to the data, because of its row's or its column's label."""
+
+    def __init__(self, kind: StatementKind, heading: Heading | None, reason: str, fix: str | None = None) -> None:
+        super().__init__(reason, fix)
+        self.kind, self.heading = kind, heading
+
+
+@dataclass(eq=False)
+class Entry:
+    spot: Spot
+    model: str
+    loss: str
+    where: dict[str, str]
+    percent: bool
+    # Labels that name nothing in the data, and may or may not matter.
+    unknown: tuple[str, ...]
+    # Where its "Avg" label stands.
+    average: StatementKind | None
+    macro: tuple[str, tuple[str, ...]] | None = None
+    own_slices: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def quantity(self) -> tuple[Any, ...]:
+        """The same for the entries that can be compared with each other."""
+        return self.loss, tuple(sorted(self.where.items())), self.macro
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        """What its claims share."""
+        macro = {"macro": self.macro[0], "macro_values": list(self.macro[1])} if self.macro else {}
+        return {"model": self.model, "loss": self.loss, **({"where": self.where} if self.where else {}), **macro}
+
+
+def is_no_result(heading: Heading) -> bool:
+    """Whether a label is of a size, a count or a cost."""
+    return not heading.label.understood and bool(_NO_RESULT.search(heading.label.text[:200]))
+
+
+def tie(spot: Spot, names: Names, context: Context) -> Entry:
+    beside = (*spot.beside, *([spot.section] if spot.section else ()))
+    labels = [heading.label for heading in (*spot.above, *beside)]
+    if spot.above and not spot.above[-1].label.understood:
+        raise _unknown("column", spot.above[-1])
+    if spot.beside and not any(_names_something(heading) for heading in spot.beside):
+        raise _unknown("row", next((h for h in reversed(spot.beside) if not h.label.understood), spot.beside[-1]))
+    models = {label.model for label in labels if label.model}
+    losses = {label.loss for label in labels if label.loss}
+    unknown: list[tuple[StatementKind, Heading]] = [("column", h) for h in spot.above if not h.label.understood]
+    unknown += [("row", heading) for heading in beside if not heading.label.understood]
+    for kind, heading in unknown:
+        text = heading.label.text[:200]
+        may_be_the_loss = not losses and (
+            is_other_measure(text) or not models or (kind == "row" and not _has_model(spot))
+        )
+        if heading.names_data or is_elsewhere(text) or may_be_the_loss or not models:
+            raise _unknown(kind, heading)
+    model = min(models) if models else context.model
+    loss = min(losses) if losses else context.loss
+    slices = {part for label in labels for part in label.slices}
+    if len(models) > 1 or len(losses) > 1 or len(dict(slices)) < len(slices):
+        raise Untied("cell", None, "its labels name several models, losses or slices")
+    if model is None:
+        raise Untied("row", None, "it names no model", "name the model in the row, or in a heading above the table")
+    if loss is None:
+        raise Untied("column", spot.above[-1] if spot.above else None, NO_LOSS, NAME_THE_LOSS)
+    own = dict(sorted(slices))
+    pooled = any(label.overall or label.average for label in labels)
+    if pooled and context.where and not own and any(label.overall for label in labels):
+        raise Untied("cell", None, "it is not clear whether it speaks of all the data or of the slice in its heading")
+    average: StatementKind | None = None
+    if any(heading.label.average for heading in spot.above):
+        average = "column"
+    elif any(heading.label.average for heading in spot.beside):
+        average = "row"
+    if pooled and not losses and not context.names_loss and not names.vocabulary.slices and not context.is_declared:
+        raise Untied("cell", None, "it is not clear what it is the average of")
+    percent = context.percent and (context.names_loss and loss == context.loss) and is_share(names.term(loss))
+    percent = percent or any(label.percent for label in labels)
+    texts = tuple(heading.label.text for _, heading in unknown)
+    return Entry(spot, model, loss, context.where | own, percent, texts, average, own_slices=own)
+
+
+def _has_model(spot: Spot) -> bool:
+    return any(heading.label.model for heading in spot.beside)
+
+
+def _names_something(heading: Heading) -> bool:
+    label = heading.label
+    return bool(label.model or label.loss or label.slices or label.average or label.overall)
+
+
+def _unknown(kind: StatementKind, heading: Heading) -> Untied:
+    return Untied(kind, heading, f'"{heading.label.text[:100]}" is no model, loss or slice in the data')
+
+
+def settle_averages(entries: list[Entry], untied: list[tuple[Spot, Untied]]) -> dict[Entry, Untied]:
+    """Give each "Avg" the slices beside it. Returns those whose parts are not all known."""
+    lines: dict[tuple[Any, ...], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        for kind in ("column", "row") if not entry.average else ():
+            lines[_line(entry.spot, kind), entry.model, entry.loss].append(entry)
+            lines[_line(entry.spot, kind), entry.model].append(entry)
+    strangers = {
+        _line(spot, why.kind) for spot, why in untied if why.heading and spot.figure and not is_no_result(why.heading)
+    }
+    failed: dict[Entry, Untied] = {}
+    settled: set[tuple[Any, ...]] = set()
+    for entry in entries:
+        if not entry.average:
+            continue
+        line = _line(entry.spot, entry.average)
+        names_loss = any(heading.label.loss for heading in (*entry.spot.above, *entry.spot.beside))
+        key = (line, entry.model, entry.loss) if names_loss else (line, entry.model)
+        group = (*key, entry.unknown, *entry.own_slices.items())
+        parts = [] if group in settled else [part for part in lines[key] if _is_part(part, entry)]
+        added = [item for part in parts for item in part.own_slices.items() if item not in entry.own_slices.items()]
+        columns = {column for column, _ in added}
+        stranger = line in strangers and (added or not names_loss)
+        if group in settled or stranger or len(columns) > 1 or any(part.loss != entry.loss for part in parts):
+            failed[entry] = Untied("cell", None, "not all that it averages is known in the data")
+        elif added:
+            entry.macro = (columns.pop(), tuple(dict.fromkeys(value for _, value in added)))
+        settled.add(group)
+    return failed
+
+
+def _is_part(part: Entry, average: Entry) -> bool:
+    return set(average.unknown) <= set(part.unknown) and average.own_slices.items() <= part.own_slices.items()
+
+
+def _line(spot: Spot, kind: str) -> tuple[Any, ...]:
+    """An "Avg" column averages along its row, and an "Avg" row along its column."""
+    return ("row", spot.row) if kind == "column" else ("column", spot.column, spot.above, spot.section)
+
+
+def settle_repeats(entries: list[Entry]) -> dict[Entry, Untied]:
+    """The entries that say different things of the same model and quantity, and so are of different settings."""
+    same: dict[tuple[Any, ...], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        same[entry.model, entry.quantity].append(entry)
+    repeated = [group for group in same.values() if len({entry.spot.cell.text for entry in group}) > 1]
+    # A label that tells repeats apart names a setting, also for the models that appear under it only.
+    settings = set[str]()
+    for group in repeated:
+        labels = [set(entry.unknown) for entry in group]
+        settings |= set.union(*labels) - set.intersection(*labels)
+    failed = {entry for entry in entries if settings.intersection(entry.unknown)}
+    for group in repeated:
+        left = [entry for entry in group if entry not in failed]
+        failed.update(left if len(left) > 1 else ())
+    reason = "the table has several numbers for this model and loss, and does not say which is of this data"
+    return dict.fromkeys(
+        failed, Untied("row", None, reason, "if a label is a part of the data, list its column in `slices`")
+    )

@@ -1,0 +1,164 @@
+"""Finds a table's numbers, and the labels above and beside each."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from lossaudit.documents.blocks import Cell, Table
+from lossaudit.documents.labels import Label, read_label
+from lossaudit.documents.names import Names
+from lossaudit.documents.numbers import Figure, read_cell
+
+_HEADER_ROWS = 6
+_LABEL_COLUMNS = 12
+_DATA_HEADER = re.compile(r"\b(?:data ?set|data|split|subset|task|benchmark|language|domain|corpus)s?\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A label in its place."""
+
+    label: Label
+    cell: Cell
+    # Its column's header says that it names data, and it is one of several.
+    names_data: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    """A cell that holds, or seems to hold, a number."""
+
+    cell: Cell
+    figure: Figure | None
+    row: tuple[int, int]
+    column: int
+    above: tuple[Heading, ...]
+    beside: tuple[Heading, ...]
+    # The title of its block of rows, and a number that changes at each title or rule.
+    section: Heading | None
+    block: int
+
+
+class _Layout:
+    def __init__(self, table: Table, names: Names) -> None:
+        self._table, self._names = table, names
+        self._label = cache(lambda text, column=None: read_label(text, names, column=column))
+        self._figure = cache(read_cell)
+        self._header: list[list[Cell]] = []
+        self._above: dict[int, tuple[Heading, ...]] = {}
+        self._carried: dict[int, Cell] = {}
+        self._texts: dict[int, set[str]] = {}
+        for row in table.rows[1:]:
+            for column, cell in enumerate(row[:_LABEL_COLUMNS]):
+                if cell.text and cell is not _at(table.rows[0], column):
+                    self._texts.setdefault(column, set()).add(cell.text)
+
+    def spots(self) -> Iterator[Spot]:
+        section, block, in_header = None, 0, True
+        for index, row in enumerate(self._table.rows):
+            filled = list(dict.fromkeys(cell for cell in row if cell.text))
+            block += index in self._table.ruled
+            if not filled:
+                block += 1
+            elif self._is_title(row, filled, in_header=in_header):
+                label = self._label(filled[0].text)
+                # A model's name with no numbers is a model without results, unless it spans the row.
+                if not label.model or row.count(filled[0]) > 1 or filled[0].bold:
+                    section, block = Heading(label, filled[0]), block + 1
+            elif self._is_header(row, in_header=in_header):
+                if not in_header:
+                    self._header, section, block = [], None, block + 1
+                self._header.append(row)
+                self._above, in_header = {}, True
+            else:
+                in_header = False
+                yield from self._row(row, index, section, block)
+
+    def _is_title(self, row: list[Cell], filled: list[Cell], *, in_header: bool) -> bool:
+        alone = len(filled) == 1 and not self._figure(filled[0].text)
+        return alone and bool(self._header) and (filled[0] is row[0] or (not in_header and row.count(filled[0]) > 1))
+
+    def _is_header(self, row: list[Cell], *, in_header: bool) -> bool:
+        rest = [cell for cell in row[1:] if cell.text]
+        figures = [figure for cell in rest if (figure := self._figure(cell.text))]
+        if not self._header:
+            return all(figure.is_bare_integer for figure in figures) or not self._label(row[0].text).model
+        known = [self._label(cell.text) for cell in rest]
+        if not in_header:
+            return not figures and sum(bool(it.loss or it.slices or it.model) for it in known) * 2 > len(rest)
+        if len(self._header) >= _HEADER_ROWS or (self._label(row[0].text).model and row[0] is not self._header[-1][0]):
+            return False
+        if figures:
+            return all(label.slices for label in known) and (not row[0].text or row[0] is self._header[-1][0])
+        unnamed = not row[0].text or row[0] is self._header[-1][0]
+        return unnamed or any(label.loss or label.slices or label.model for label in known)
+
+    def _headings(self, column: int) -> tuple[Heading, ...]:
+        if column not in self._above:
+            cells = []
+            for row in self._header:
+                # Markdown has no spans, so a group's title is followed by empty cells.
+                reach = range(column, max(column - _LABEL_COLUMNS, 0), -1) if row is not self._header[-1] else ()
+                cells.append(next((cell for place in (column, *reach) if (cell := _at(row, place)).text), None))
+            self._above[column] = tuple(Heading(self._label(cell.text), cell) for cell in dict.fromkeys(cells) if cell)
+        return self._above[column]
+
+    def _title(self, column: int) -> str:
+        return headings[-1].cell.text if (headings := self._headings(column)) else ""
+
+    def _row(self, row: list[Cell], index: int, section: Heading | None, block: int) -> Iterator[Spot]:
+        # Two tables set side by side repeat the first column's title.
+        first = self._title(0)
+        starts = [column for column in range(len(row)) if not column or (first and self._title(column) == first)]
+        starts = [
+            start for start in starts if not start or self._headings(start)[-1].cell.text != self._title(start - 1)
+        ]
+        for start, end in zip(starts, [*starts[1:], len(row)], strict=True):
+            beside: list[Heading] = []
+            numbers: list[int] = []
+            for column in range(start, end):
+                cell = row[column]
+                if not cell.text and not beside and not numbers and column in self._carried:
+                    cell = self._carried[column]
+                if not cell.text or (column and cell is row[column - 1]):
+                    continue
+                if heading := self._row_heading(cell, column, beside, leading=not numbers):
+                    beside.append(heading)
+                    if not numbers and not self._figure(_at(row, column + 1).text):
+                        self._carried[column] = cell
+                elif any(map(str.isdigit, cell.text)):
+                    numbers.append(column)
+            labels = tuple(beside[:_LABEL_COLUMNS])
+            for column in numbers:
+                cell = row[column]
+                spans = _at(row, column + 1) is cell
+                figure = None if spans else self._figure(cell.text)
+                yield Spot(cell, figure, (index, start), column, self._headings(column), labels, section, block)
+
+    def _row_heading(self, cell: Cell, column: int, beside: list[Heading], *, leading: bool) -> Heading | None:
+        """The cell as a label of its row, if it is one."""
+        title = self._title(column)
+        slice_column = self._names.slice_columns.find(title) if len(title) < 100 else None
+        names_data = bool(slice_column or _DATA_HEADER.search(title[:100]))
+        above = [heading.label for heading in self._headings(column)]
+        holds_results = not slice_column and any(label.loss or label.model or label.slices for label in above)
+        label = self._label(cell.text, slice_column)
+        if self._figure(cell.text) and not slice_column:
+            is_name = leading and not holds_results and label.model and title.lower() in ("model", "system", "method")
+            return Heading(label, cell) if is_name else None
+        if holds_results and (column or not leading):
+            return None
+        lacks_model = len(beside) < _LABEL_COLUMNS and not any(heading.label.model for heading in beside)
+        is_model = label.model and lacks_model and title.lower() in ("model", "system", "method")
+        if not (leading or names_data or is_model) or not any(map(str.isalnum, cell.text)):
+            return None
+        return Heading(label, cell, bool(slice_column) or (names_data and len(self._texts.get(column, ())) > 1))
+
+
+def _at(row: list[Cell], column: int) -> Cell:
+    return row[column] if column < len(row) else Cell()
+
+
+def find_spots(table: Table, names: Names) -> list[Spot]:
+    return list(_Layout(table, names).spots())

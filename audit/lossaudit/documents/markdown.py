@@ -1,0 +1,116 @@
+"""Markdown → blocks."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from lossaudit import limits
+from lossaudit.documents.blocks import Block, Builder
+from lossaudit.documents.html import Elements
+
+# Some inline rules rescan their paragraph, so a very long one is parsed in pieces of whole lines or words.
+_PIECE = re.compile(r".{1,8000}\Z|.{1,8000}\n|.{1,8000} |.{1,8000}", re.DOTALL)
+_MARKUP = re.compile(r"[*_`\[<&\\~$]")
+_MATH = re.compile(r"\$(?![\s$])([^$\n]{1,300})(?<!\s)\$(?!\d)|\$ ([^$\n]{1,300}) \$|\\\(([^\n]{1,300}?)\\\)")
+_FRONT_MATTER = re.compile(r"\A\s*+---[ \t]*\n(?=[\w#\"'])(.*?\n)(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_FOOTNOTE = re.compile(r"\[\^[\w-]{1,40}\]")
+
+
+def split_front_matter(source: str) -> tuple[str, str]:
+    """The YAML and the Markdown, each on its own lines of the file."""
+    match = _FRONT_MATTER.match(source)
+    if not match:
+        return "", source
+    before = "\n" * source.count("\n", 0, match.start(1))
+    return before + match[1], "\n" * match[0].count("\n") + source[match.end() :]
+
+
+def read_markdown(source: str, file: str) -> list[Block]:
+    parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.NESTING + 8}).enable(["table", "strikethrough"])
+    parser.inline.ruler.before("escape", "math", _math)
+    references: dict[str, Any] = {}
+    tokens: list[Token] = []
+    parser.block.parse(source, parser, references, tokens)
+    parser.options["maxNesting"] = 8
+    builder = Builder(file)
+    elements = Elements(builder)
+    line, depth = 1, 0
+    for token in tokens:
+        line = token.map[0] + 1 if token.map else line
+        if token.tag in ("blockquote", "li"):
+            depth += token.nesting
+            limits.enforce(f"{file}:{line}", "levels of nesting", depth, limits.NESTING)
+        if token.type == "inline":
+            _inline(token.content, line, parser, references, elements)
+        elif token.type == "html_block":
+            elements.feed(token.content, line)
+        else:
+            _element(token, line, elements)
+    return builder.finish()
+
+
+def _element(token: Token, line: int, elements: Elements) -> None:
+    if token.nesting > 0:
+        elements.start(token.tag, {}, line)
+    elif token.nesting < 0:
+        elements.end(token.tag)
+
+
+def _inline(content: str, line: int, parser: MarkdownIt, references: dict[str, Any], elements: Elements) -> None:
+    if not _MARKUP.search(content):
+        elements.text(content, line)
+        return
+    for piece in _PIECE.findall(_FOOTNOTE.sub("", content)):
+        for token, offset in _located(piece, parser, references):
+            if token.type in ("text", "text_special"):
+                elements.text(token.content.replace("\n", " "), line + offset)
+            elif token.type == "code_inline":
+                elements.text(elements.code(token.content), line + offset)
+            elif token.type in ("softbreak", "hardbreak"):
+                elements.text(" ", line + offset)
+            elif token.type == "html_inline":
+                elements.feed(token.content, line + offset)
+            elif token.type == "math":
+                from lossaudit.documents.latex import read_math
+
+                words, bold = read_math(token.content)
+                elements.text(words, line + offset, bold=bold)
+            else:
+                _element(token, line + offset, elements)
+        line += piece.count("\n")
+
+
+class _LocatingState(StateInline):
+    """Notes where each token starts, since code, links and tags can hide line breaks."""
+
+    def push(self, ttype: str, tag: str, nesting: Any) -> Token:
+        token = super().push(ttype, tag, nesting)
+        token.meta["position"] = self.pos
+        return token
+
+
+def _located(piece: str, parser: MarkdownIt, references: dict[str, Any]) -> Iterator[tuple[Token, int]]:
+    """Each inline token, with how many lines precede it."""
+    state = _LocatingState(piece, parser, references, [])
+    parser.inline.tokenize(state)
+    for rule in parser.inline.ruler2.getRules(""):
+        rule(state)
+    lines = counted = 0
+    for token in state.tokens:
+        yield token, lines
+        if token.type in ("softbreak", "hardbreak"):
+            end = piece.find("\n", token.meta["position"]) + 1
+            lines, counted = lines + piece.count("\n", counted, end), end
+
+
+def _math(state: StateInline, silent: bool) -> bool:
+    match = _MATH.match(state.src, state.pos, state.posMax)
+    if match:
+        if not silent:
+            state.push("math", "", 0).content = match[1] or match[2] or match[3]
+        state.pos = match.end()
+    return bool(match)

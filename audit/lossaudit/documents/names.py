@@ -1,0 +1,142 @@
+"""Finds the data's names in a document's words: in any letter case and punctuation, never by likeness."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Generic, TypeVar
+
+from lossaudit.documents.vocabulary import LossTerm, Vocabulary
+
+Meaning = TypeVar("Meaning")
+Slice = tuple[str, str]
+
+_ATOM = re.compile(r"\d+|[^\W\d_]+|\+")
+_HINTS_PER_DOCUMENT = 200
+
+# Catalogue kinds or column names, and what reports call them.
+_SYNONYMS = {
+    "accuracy acc correct": "accuracy, acc, accuracies, accurate, classification accuracy, top-1 accuracy, top-1 acc",
+    "zero_one error_rate": "error, errors, error rate, error rates, err, classification error, top-1 error, "
+    "misclassification rate, misclassification error, zero-one loss, zero-one error, 0-1 loss, 0-1 error",
+    "log_loss cross_entropy": "log loss, log losses, logarithmic loss, cross-entropy, cross-entropy loss, CE loss, "
+    "negative log-likelihood, NLL",
+    "nll": "negative log-likelihood, NLL",
+    "acc_norm": "normalized accuracy, normalised accuracy",
+    "exact_match": "exact match, EM, exact match accuracy",
+    "brier brier_binary": "Brier, Brier loss",
+    "absolute_error mae": "MAE, absolute error, mean absolute error, L1 loss",
+    "squared_error mse": "MSE, squared error, mean squared error, mean square error",
+    "rmse": "root mean squared error, root mean square error",
+    "perplexity ppl": "perplexity, PPL",
+    "wer": "word error rate",
+    "auc": "AUC, ROC AUC, AUC-ROC, AUROC, area under the ROC curve",
+    "f1": "F1, F1 measure, F-measure",
+    "hinge": "hinge loss",
+    "squared_hinge": "squared hinge loss",
+    "logistic": "logistic loss",
+    "exponential": "exponential loss",
+}
+
+
+def key(text: str) -> str:
+    """What is left of a name without its letter case and punctuation. Numbers stay apart, and a plus counts.
+
+    >>> key("ref.A") == key("Ref-a"), key("v1.5") == key("v15"), key("R+") == key("R")
+    (True, False, False)
+    """
+    atoms = _ATOM.findall(unicodedata.normalize("NFKC", text).casefold())
+    return "".join(
+        f".{atom}" if index and atom[0].isdigit() and atoms[index - 1][0].isdigit() else atom
+        for index, atom in enumerate(atoms)
+    )
+
+
+def joined(left: str, right: str) -> str:
+    """The key of two texts side by side, from their keys."""
+    return f"{left}.{right}" if left[-1:].isdigit() and right[:1].isdigit() else left + right
+
+
+class Index(Generic[Meaning]):
+    """Spellings and what they mean. An earlier tier wins, and a spelling with two meanings in one tier has none."""
+
+    def __init__(self, *tiers: Iterable[tuple[str, Meaning]]) -> None:
+        self._by_key: dict[str, list[tuple[str, Meaning]]] = {}
+        for tier in tiers:
+            found: dict[str, list[tuple[str, Meaning]]] = {}
+            for spelling, meaning in tier:
+                found.setdefault(key(spelling), []).append((spelling, meaning))
+            self._by_key = found | self._by_key
+        self._by_key.pop("", None)
+        self._keys = sorted(self._by_key)
+
+    def find(self, text: str, text_key: str | None = None) -> Meaning | None:
+        entries = self._by_key.get(key(text) if text_key is None else text_key, [])
+        meanings = {meaning for spelling, meaning in entries if spelling == text} or {entry[1] for entry in entries}
+        return meanings.pop() if len(meanings) == 1 else None
+
+    def continues(self, start: str) -> bool:
+        """Whether some key starts so."""
+        place = bisect_left(self._keys, start)
+        return place < len(self._keys) and self._keys[place].startswith(start)
+
+    def nearest(self, text: str) -> Meaning | None:
+        wanted = key(text)[:80]
+        around = [known for known in self._keys if min(len(known), len(wanted)) > 3 and _nested(known, wanted)]
+        close = get_close_matches(wanted, around, n=1, cutoff=0) or get_close_matches(wanted, self._keys, 1, 0.75)
+        return self._by_key[close[0]][0][1] if close else None
+
+
+def _nested(one: str, other: str) -> bool:
+    return one in other or other in one
+
+
+def _synonyms(name: str, term: LossTerm) -> list[str]:
+    known = {key(text) for text in (name, *((term.kind, term.column) if term.plain else ())) if text}
+    groups = (spellings for kinds, spellings in _SYNONYMS.items() if known & set(map(key, kinds.split())))
+    return [spelling for spellings in groups for spelling in spellings.split(", ")]
+
+
+@dataclass
+class Names:
+    """A vocabulary, indexed for reading."""
+
+    vocabulary: Vocabulary
+
+    def __post_init__(self) -> None:
+        models, losses, slices = self.vocabulary.models, self.vocabulary.losses, self.vocabulary.slices
+        self.models = Index(
+            ((name, name) for name in models), ((alias, name) for name in models for alias in models[name])
+        )
+        self.losses = Index(
+            ((name, name) for name in losses),
+            ((alias, name) for name, term in losses.items() for alias in term.aliases),
+            ((term.column, name) for name, term in losses.items() if term.column and term.plain),
+            ((word, name) for name, term in losses.items() for word in _synonyms(name, term)),
+        )
+        values = [(column, value) for column in slices for value in slices[column]]
+        self.slices = Index(
+            ((value, (column, value)) for column, value in values),
+            ((f"{column} {value}", (column, value)) for column, value in values),
+        )
+        self.slice_columns = Index((column, column) for column in slices)
+        self._hints_left = _HINTS_PER_DOCUMENT
+
+    def term(self, loss: str) -> LossTerm:
+        return self.vocabulary.losses[loss]
+
+    @property
+    def only_loss(self) -> str | None:
+        return next(iter(self.vocabulary.losses)) if len(self.vocabulary.losses) == 1 else None
+
+    def alias_hint(self, texts: Sequence[str]) -> str | None:
+        """How to declare the first of these texts that is nearly a name."""
+        self._hints_left -= 1
+        for text in texts[:6] if self._hints_left >= 0 else ():
+            if model := self.models.nearest(text):
+                return f'if it means {model}, add "{text}" to that model\'s aliases, or pass --alias "{text}={model}"'
+            if loss := self.losses.nearest(text):
+                return f'if it means {loss}, add "{text}" to that loss\'s aliases'
+        return None

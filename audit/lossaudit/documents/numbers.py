@@ -1,0 +1,87 @@
+"""Numbers as reports print them."""
+
+import re
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Literal
+
+from lossaudit.documents.vocabulary import LossTerm
+
+Unit = Literal["", "%", "points", "percentage points"]
+
+UNSIGNED = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,6}(?:\.\d{1,30})?|\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})(?:[eE][-+]?\d{1,2})?"
+PLUS_MINUS = r"(?:±|\+/-|\+-)"
+
+_SIGNS = str.maketrans({"−": "-", "–": "-", "‑": "-", "‐": "-", "％": "%", "’": "'", "\u200b": None, "\ufe0f": None})
+_SUPERSCRIPTS = str.maketrans("⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", "-+0123456789")
+_POWER_OF_TEN = re.compile(r"(?<=\d) ?[×x·⋅] ?10(?:\^([-+]?\d{1,2})|([⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}))")
+_DECIMAL_COMMA = re.compile(r"(?<![\d.,])(?:0,\d+|\d+,(?:\d{1,2}|\d{4,}))(?![\d.,])")
+_MARKS = r"(?:[^\w.,%±()\[\]/<>≤≥~≈+×-]|\^[\w,*†‡]{0,5}|[¹²³⁴⁵⁶⁷⁸⁹])*+"
+_CELL = re.compile(
+    rf"{_MARKS}(?P<number>[-+]?{UNSIGNED}) ?(?P<percent>%)?{_MARKS}"
+    rf"(?:[_^]?\(?{PLUS_MINUS} ?(?P<bar>{UNSIGNED}) ?(?P<bar_percent>%)?\)?|_{UNSIGNED})?{_MARKS}"
+    rf"(?:_?(?:\([^()A-Za-z]*+(?:st|nd|rd|th|pp)?\)|\[[^\[\]A-Za-z]*+\]){_MARKS}){{0,2}}"
+)
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A number with its digits as printed."""
+
+    digits: str
+    unit: Unit = ""
+    error_bar: str | None = None
+
+    @property
+    def amount(self) -> Decimal:
+        return Decimal(self.digits.replace(",", ""))
+
+    @property
+    def decimals(self) -> int:
+        return -int(self.amount.as_tuple().exponent)
+
+    @property
+    def is_bare_integer(self) -> bool:
+        """Whether it could as well be a count, a year or a rank."""
+        return not self.unit and not self.error_bar and self.decimals <= 0
+
+    def is_percentage(self, term: LossTerm) -> bool:
+        if term.bounds == (0, 100):
+            return False
+        return self.unit == "%" or (is_share(term) and 1 < self.amount <= 100)
+
+    def printed(self, term: LossTerm) -> str:
+        """As a claim's `value`."""
+        return self.digits + "%" * self.is_percentage(term)
+
+    def as_percent(self) -> "Figure":
+        return replace(self, unit="%")
+
+
+def is_share(term: LossTerm) -> bool:
+    return term.bounds[0] >= 0 and term.bounds[1] == 1
+
+
+def plain_signs(text: str) -> str:
+    """The text with typographic signs and powers of ten as they are typed.
+
+    >>> plain_signs("−1.2 × 10⁻³")
+    '-1.2e-3'
+    """
+    return _POWER_OF_TEN.sub(lambda power: f"e{power[1] or power[2].translate(_SUPERSCRIPTS)}", text.translate(_SIGNS))
+
+
+def read_cell(text: str) -> Figure | None:
+    """The one number in a table cell. Footnote marks and a trailing rank, change or interval are left aside.
+
+    >>> read_cell("90.0 ± 0.9 (1)")
+    Figure(digits='90.0', unit='', error_bar='0.9')
+    """
+    if len(text) > 120:
+        return None
+    match = _CELL.fullmatch(_DECIMAL_COMMA.sub(lambda number: number[0].replace(",", "."), plain_signs(text)))
+    if not match:
+        return None
+    return Figure(
+        match["number"].removeprefix("+"), "%" if match["percent"] or match["bar_percent"] else "", match["bar"]
+    )

@@ -1,0 +1,150 @@
+"""Reads a document, or one sentence, into claims."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lossaudit import limits
+from lossaudit.declaration.models import Claim, Requirement
+from lossaudit.documents.blocks import Block, Paragraph, Table
+from lossaudit.documents.context import Context
+from lossaudit.documents.layout import find_spots
+from lossaudit.documents.names import Names
+from lossaudit.documents.sentences import SentenceReader, claims_of, split_sentences
+from lossaudit.documents.statement import Statement, Unreadable, shortened
+from lossaudit.documents.tables import ReadTable, settle_settings
+from lossaudit.documents.vocabulary import Vocabulary
+from lossaudit.errors import AuditError
+from lossaudit.files import read_text, shown_path
+from lossaudit.words import listed
+
+_LATEX = {".tex", ".latex", ".ltx"}
+_CAPTION = re.compile(r"(?:table|tab\.) ?\w{0,4}[.:]", re.IGNORECASE)
+_REASONS_SHOWN = 3
+
+
+def read_document(
+    path: Path, vocabulary: Vocabulary, *, loss: str | None = None, require: Requirement = "supported"
+) -> list[Statement]:
+    """Every statement that looks like a result, in the document's order. `loss` is meant where none is named."""
+    names, file = Names(vocabulary), shown_path(path)
+    context = Context(loss or names.only_loss, is_declared=loss is not None)
+    parts = list(_read(path, names, context))
+    settle_settings([part for part in parts if isinstance(part, ReadTable)])
+    statements, claims = [], 0
+    for part in parts:
+        for statement in part.statements() if isinstance(part, ReadTable) else [part]:
+            claims += len(statement.claims)
+            limits.enforce(file, "claims", claims, limits.CLAIMS)
+            if require != "supported":
+                statement = replace(statement, claims=[claim.but(require=require) for claim in statement.claims])
+            statements.append(statement)
+    if not claims:
+        raise AuditError(_nothing_to_check(file, statements, vocabulary))
+    return statements
+
+
+def read_claim(sentence: str, vocabulary: Vocabulary) -> list[Claim]:
+    """The claims of a sentence that was given to be checked, and so must be understood in full."""
+    names = Names(vocabulary)
+    reader = SentenceReader(names, Context(names.only_loss))
+    claims = []
+    for _, part in split_sentences(" ".join(sentence.split()) or "."):
+        try:
+            reading = reader.read(part)
+            if reading.doubts:
+                raise reading.doubts[0]
+        except Unreadable as unread:
+            fix = unread.fix or reader.hint(part)
+            why = "; ".join(filter(None, [unread.reason, fix]))
+            raise AuditError(f'cannot read the claim "{shortened(sentence)}": {why}.\n{_forms(vocabulary)}') from None
+        claims += claims_of(reading, part, None)
+    return claims
+
+
+def _read(path: Path, names: Names, context: Context) -> Iterator[Statement | ReadTable]:
+    source = read_text(path, limits.DOCUMENT_BYTES)
+    if path.suffix.lower() in _LATEX:
+        from lossaudit.documents.latex import read_latex
+
+        yield from _read_blocks(read_latex(source, path), names, context)
+        return
+    from lossaudit.documents.markdown import read_markdown, split_front_matter
+
+    front_matter, body = split_front_matter(source)
+    if "model-index" in front_matter:
+        from lossaudit.documents.model_card import read_model_index
+
+        yield ReadTable(names, context, read_model_index(front_matter, shown_path(path), names), kind="metadata")
+    yield from _read_blocks(read_markdown(body, shown_path(path)), names, context)
+
+
+def _read_blocks(blocks: Sequence[Block], names: Names, root: Context) -> Iterator[Statement | ReadTable]:
+    sections = [(0, root)]
+    # The context under the last line that introduced what follows it.
+    introduced: Context | None = None
+    for index, block in enumerate(blocks):
+        if isinstance(block, Table):
+            before, after = _prose(blocks, index - 1), _prose(blocks, index + 1)
+            below = after if _CAPTION.match(after) and not _CAPTION.match(before) else ""
+            context = introduced or sections[-1][1]
+            context = context.under(caption, names) if (caption := block.caption or below) else context
+            notes = ". ".join([block.caption, before[-600:], after[:600]])
+            yield ReadTable(names, context, find_spots(block, names), notes)
+            introduced = None
+            continue
+        text = str(block.text)
+        if block.role == "heading":
+            while sections[-1][0] >= block.level:
+                sections.pop()
+            outer = sections[-1][1]
+            yield from (it for it in SentenceReader(names, outer).statements(block) if it.claims)
+            sections.append((block.level, outer.under(text, names)))
+            introduced = None
+            continue
+        context = (introduced if block.role == "item" or _prose(blocks, index - 1).endswith(":") else None) or sections[
+            -1
+        ][1]
+        statements = list(SentenceReader(names, context).statements(block))
+        yield from statements
+        last = text.rpartition(". ")[2]
+        before_table = index + 1 < len(blocks) and isinstance(blocks[index + 1], Table)
+        is_title = before_table and (_CAPTION.match(text) or (len(text) < 80 and not text.endswith(".")))
+        if text.endswith(":") or (is_title and block.role != "item"):
+            introduced = sections[-1][1].under(text if is_title else last, names)
+            if context.unreal and block.role == "item":
+                introduced = replace(introduced, unreal=context.unreal)
+        elif block.role != "item":
+            introduced = None
+
+
+def _prose(blocks: Sequence[Block], index: int) -> str:
+    block = blocks[index] if 0 <= index < len(blocks) else None
+    return str(block.text) if isinstance(block, Paragraph) and block.role != "heading" else ""
+
+
+def _known(vocabulary: Vocabulary) -> str:
+    return f"Models: {listed(vocabulary.models, 8)}. Losses: {listed(vocabulary.losses, 8)}."
+
+
+def _nothing_to_check(file: str, statements: list[Statement], vocabulary: Vocabulary) -> str:
+    lines = [f"{file}: nothing in it can be checked against the data."]
+    for statement in statements[:_REASONS_SHOWN]:
+        why = "; ".join(filter(None, [statement.reason, statement.fix]))
+        lines.append(f"  {statement.location}: {shortened(statement.text, 80)}: {why}")
+    return "\n".join([*lines, _known(vocabulary)])
+
+
+def _forms(vocabulary: Vocabulary) -> str:
+    one, other = [*vocabulary.models, "A", "B"][:2]
+    loss = next(iter(vocabulary.losses), "accuracy")
+    forms = [
+        f"{one} beats {other} on {loss}",
+        f"{one} has a lower {loss} than {other}",
+        f"{one} has the best {loss}",
+        f"the {loss} of {one} is 0.25",
+        f"the {loss} of {one} is at least 0.2",
+        f"{one} is within 0.01 of {other} on {loss}",
+    ]
+    return "\n".join(["Forms that can be read:", *(f"  {form}" for form in forms), _known(vocabulary)])

@@ -1,0 +1,197 @@
+"""Who, in what and where: what each clause is about, including what it leaves to the clauses around it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from lossaudit.documents.context import Context
+from lossaudit.documents.grammar import Clause
+from lossaudit.documents.lexicon import Degree
+from lossaudit.documents.names import Names, Slice
+from lossaudit.documents.statement import Unreadable
+
+NO_LOSS = "it names no loss"
+NAME_THE_LOSS = "name the loss, or set `loss` for this document"
+
+
+@dataclass
+class Roles:
+    clause: Clause
+    subjects: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+    # Each loss, with +1 where the subject is said to be the better in it, -1 the worse, and 0 neither.
+    losses: list[tuple[str, int]] = field(default_factory=list)
+    slices: list[Slice] = field(default_factory=list)
+    via: str | None = None
+
+    @property
+    def loss_names(self) -> list[str]:
+        return [loss for loss, _ in self.losses]
+
+    @property
+    def parts(self) -> Sequence[Slice | None]:
+        """Each slice, or None for all the data."""
+        return self.slices if self.slices else (None,)
+
+
+def assign_roles(clauses: Sequence[Clause], names: Names, context: Context, before: Roles | None) -> list[Roles]:
+    """`before` is the last clause of the sentence before, which "it" and "therefore" may refer to."""
+    named = list(dict.fromkeys(token.meaning for clause in clauses for token in clause.find("L")))
+    sliced = any("S" in clause.symbols for clause in clauses)
+    found: list[Roles] = []
+    for clause in clauses:
+        roles = Roles(clause)
+        if not found and "→" not in clause.connector and not re.match("[Ps]", clause.symbols):
+            before = None
+        roles.subjects = _subjects(clause, before, context, opens=not found)
+        roles.slices = _slices(clause, before, context, sliced=sliced)
+        roles.losses = _losses(clause, before, named, names, context)
+        roles.others = _others(roles, before, names)
+        if before:
+            _link(roles, before, leading_cause=len(found) == 1 and "←" in before.clause.connector)
+        found.append(before := roles)
+    return found
+
+
+def _meanings(clause: Clause, symbol: str, *groups: str) -> list[str]:
+    return [token.meaning for token in clause.find(symbol, *groups)]
+
+
+def _subjects(clause: Clause, before: Roles | None, context: Context, *, opens: bool) -> list[str]:
+    if subjects := _meanings(clause, "M", "subject", "owner"):
+        return subjects
+    if clause.form == "values" and "subject" not in clause.match.groupdict():
+        return _meanings(clause, "M")
+    if context.model and opens and ("H" in clause.symbols or re.fullmatch("S?L:N", clause.symbols)):
+        return [context.model]
+    if before and "j" in clause.symbols:
+        if re.search(r"M(\([^()]*\))?$", before.clause.symbols) and len(before.others or before.subjects) == 1:
+            return before.others or before.subjects
+    elif before and "H" not in clause.symbols and clause.connector not in ("v", "u", "f", ":"):
+        loser = any(merit < 0 for _, merit in before.losses) and before.clause.find("W")
+        unsure = loser and (clause.connector == "w" or before.clause.places("passive"))
+        if not unsure and (len(before.subjects) == 1 or not re.search("^[Ps]", clause.symbols)):
+            return before.subjects
+    raise Unreadable("it is not clear which model it speaks of", "name the model")
+
+
+def _one_list(clause: Clause, symbol: str, places: Sequence[int]) -> bool:
+    """Whether these tokens form one list, such as "on A and on B", or all mean the same."""
+    between = clause.symbols[places[0] : places[-1] + 1] if places else symbol
+    same = len({clause.tokens[place].meaning for place in places}) == 1
+    return same or bool(re.fullmatch(f"{symbol}((,&|[,&])[pO]?{symbol})*", between))
+
+
+def _slices(clause: Clause, before: Roles | None, context: Context, *, sliced: bool) -> list[Slice]:
+    places = [place for place, symbol in enumerate(clause.symbols) if symbol == "S"]
+    if places and ("O" in clause.symbols or (clause.form != "values" and not _one_list(clause, "S", places))):
+        raise Unreadable("it speaks of several parts of the data at once")
+    if places or ("O" in clause.symbols and (sliced or not context.where)):
+        return [clause.tokens[place].meaning for place in places]
+    if "O" in clause.symbols:
+        raise Unreadable("it is not clear whether it speaks of all the data or of the slice in its heading")
+    follows = before and (re.match("p?S|O", before.clause.symbols) or clause.connector not in ("x", "&"))
+    if before and follows:
+        return before.slices
+    if sliced:
+        raise Unreadable("it is not clear which clauses the slice applies to")
+    return []
+
+
+def _losses(
+    clause: Clause, before: Roles | None, named: list[str], names: Names, context: Context
+) -> list[tuple[str, int]]:
+    apart = {*clause.places("other"), *clause.places("pair"), *clause.places("number")}
+    degrees = [] if clause.form in ("values", "closeness") else clause.find("WXYCIUV")
+    groups: list[list[int]] = [[]]
+    seen = 0
+    for place, symbol in enumerate(clause.symbols):
+        if degrees and symbol in "WXYCIUV" and (seen := seen + 1) > 1:
+            groups.append([])
+        elif symbol == "L" and place not in apart:
+            groups[-1].append(place)
+    losses: list[tuple[str, int]] = []
+    for index, places in enumerate(groups):
+        degree: Degree = degrees[index].meaning if degrees else Degree(0)
+        stated = [clause.tokens[place].meaning for place in places]
+        if clause.form != "values":
+            if not _one_list(clause, "L", places):
+                raise Unreadable("it names different losses for one comparison")
+            stated = list(dict.fromkeys(stated or _meanings(clause, "L", "pair", "number", "other")))
+        for loss in stated or _unstated(clause, degree, before, named, names, context):
+            flipped = degree.of_number and not names.term(loss).higher_is_better
+            losses.append((loss, -degree.sign if flipped else degree.sign))
+    if not set(_meanings(clause, "L")) <= {loss for loss, _ in losses}:
+        raise Unreadable("it compares one loss with another")
+    return losses
+
+
+def _unstated(
+    clause: Clause, degree: Degree, before: Roles | None, named: list[str], names: Names, context: Context
+) -> list[str]:
+    if degree.loss:
+        if loss := names.losses.find(degree.loss) or names.losses.find("error rate"):
+            return [loss]
+        raise Unreadable(
+            f"no loss is known as {degree.loss}",
+            f'add "{degree.loss}" to the aliases of a loss, or declare it with source = "none"',
+        )
+    if before and not set(clause.connector) & set("→←"):
+        continues = clause.connector in (",", "&", "w", "j") and not clause.places("subject")
+        fronted = re.match("[pb]?L", before.clause.symbols) and "L" not in before.clause.symbols[2:]
+        sliced = "S" in clause.symbols or "O" in clause.symbols
+        if len(set(before.loss_names)) == 1 and (clause.form == "values" or continues or fronted or sliced):
+            return before.loss_names[:1]
+    elif not before and len(named) == 1 and clause.form == "values" and "k" in clause.symbols:
+        return named
+    scores = re.search("k|hN|h[Ty]N", clause.symbols)
+    needs_name = (degree.of_number or clause.form == "values") and not scores
+    if context.loss and (context.names_loss or not needs_name) and named in ([], [context.loss]):
+        return [context.loss]
+    if context.loss and context.is_declared and not needs_name and set(clause.connector) & set("→←"):
+        return [context.loss]
+    raise Unreadable(NO_LOSS, NAME_THE_LOSS)
+
+
+def _others(roles: Roles, before: Roles | None, names: Names) -> list[str]:
+    clause, models = roles.clause, names.vocabulary.models
+    for token in clause.find("KE"):
+        if token.meaning not in (None, len(models)):
+            raise Unreadable(f'it says "{token.text}", and the data has {len(models)} models')
+    among = re.search(r"A[M,&]+", clause.symbols)
+    pool = [clause.tokens[place].meaning for place in range(*among.span())] if among else list(models)
+    rest = [model for model in pool if model and model not in roles.subjects]
+    if clause.form == "values":
+        return []
+    if others := _meanings(clause, "M", "other", "fronted"):
+        if set(others) & set(roles.subjects) or (clause.places("other") and clause.places("fronted")):
+            raise Unreadable("it is not clear which models it compares")
+        return others
+    if clause.form == "superlative" or "E" in clause.symbols:
+        if len(roles.subjects) > 1 or not rest or roles.subjects[0] not in pool:
+            raise Unreadable("it is not clear which models it compares")
+        return rest
+    if before and before.others and "I" not in clause.symbols:
+        if roles.subjects == before.subjects:
+            return before.others
+        if roles.subjects == before.others:
+            return before.subjects
+    if len(rest) == 1 and "I" not in clause.symbols:
+        return rest
+    raise Unreadable("it does not say what the model is compared with", 'add "than" and the other model')
+
+
+def _link(roles: Roles, before: Roles, *, leading_cause: bool) -> None:
+    """Note which loss a conclusion is argued from."""
+    connector = roles.clause.connector
+    if "→" in connector or leading_cause:
+        premise, conclusion = before, roles
+    elif "←" in connector:
+        premise, conclusion = roles, before
+    else:
+        return
+    merits = {merit for _, merit in (*roles.losses, *before.losses)}
+    if not roles.clause.places("subject", "owner") and merits >= {1, -1}:
+        raise Unreadable("it is not clear which model it speaks of", "name the model")
+    if len(set(premise.loss_names)) == 1:
+        conclusion.via = premise.loss_names[0]

@@ -1,0 +1,158 @@
+"""Prose → statements."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+
+from lossaudit.declaration.models import Claim, Location
+from lossaudit.documents.blocks import Paragraph
+from lossaudit.documents.clauses import Reading
+from lossaudit.documents.context import Context
+from lossaudit.documents.grammar import parse, spell
+from lossaudit.documents.names import Names
+from lossaudit.documents.roles import Roles, assign_roles
+from lossaudit.documents.statement import Statement, Unreadable, shortened
+from lossaudit.documents.words import UNKNOWN, Token, tokenize
+
+_LONGEST = 1_000
+_MOST_TOKENS = 90
+_MOST_READINGS = 32
+
+_END = re.compile(
+    r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bet al)(?<!\bcf)(?<!\bFig)(?<!\bTab)(?<!\bSec)(?<!\bEq)(?<!\bapprox)"
+    r"(?<!\bresp)(?<!\bacc)(?<!\bavg)(?<!\bw\.r\.t)(?<!\bincl)(?<!\bexcl)(?<!\betc)(?<![.!?])[.!?]++[\"”’)]*+ ",
+    re.IGNORECASE,
+)
+_FLOAT = r"(?:table|tab\.|figure|fig\.|section|sec\.|appendix) ?\w{1,3}(?:\.\d{1,2})?\b"
+# What may be left out without changing the claim.
+_ASIDE = re.compile(
+    rf"\((?:see |cf\. )?(?:{_FLOAT}|above|below)\)|\(p ?[<=≤] ?[\d.e-]+\)|\((?:ours|baseline|n ?= ?[\d,]+)\)"
+    rf"|\b(?:as (?:(?:is |can be )?(?:shown|seen|reported|summari[sz]ed) in )?|in |from |according to )?{_FLOAT}"
+    r"(?: (?:shows|confirms|demonstrates|reports|indicates|reveals)(?: that)?)?"
+    r"|^\W*(?:(?:key |main )?(?:results?|findings?|takeaways?)|conclusion|summary|tl;?dr|note|verdict|bottom line):"
+    r"|[^\w\s.,:;%()\[\]<>=≤≥±+\-−–—'’\"“”?&/~≈×^⟨⟩¬≠$#@|]",
+    re.IGNORECASE,
+)
+_SPELLINGS = {"vs.": "vs", "w.r.t.": "on", "acc.": "acc", "avg.": "average", " – ": " — ", " --- ": " — "}
+# A remark that explains or draws a moral, after the claim itself.
+_REMARK = re.compile(
+    r", (?:which )?(?:making|makes|indicat(?:ing|es)|suggest(?:ing|s)|demonstrat(?:ing|es)|confirm(?:ing|s)"
+    r"|highlight(?:ing|s)|showing|so we)\b|,? (?:thanks to|owing to|due to|because|despite)\b",
+    re.IGNORECASE,
+)
+_QUALIFIER = re.compile(
+    r"\b(?:not|no|never|only|if|when|unless|except|but|on|for|wrong|false|bug|earlier|old)\b|n't|\[", re.IGNORECASE
+)
+_HEDGES = {
+    "it is a question": r"\?",
+    "it is negated": r"\b(?:not|never|neither|nor|cannot|fail(?:s|ed)?)\b|n[’']t\b",
+    "it is a condition, a hope or a guess": r"\b(?:if|unless|whether|would|could|should|may|might|will|must|hoped?)\b",
+    "it cites other work": r"\[citation\]|\[\d+\]|\bet al\b",
+}
+
+
+class SentenceReader:
+    """Reads the sentences of one paragraph in order, as each may lean on the one before."""
+
+    def __init__(self, names: Names, context: Context) -> None:
+        self._names, self._context = names, context
+        self._before: Roles | None = None
+
+    def statements(self, paragraph: Paragraph) -> Iterator[Statement]:
+        for start, sentence in split_sentences(str(paragraph.text)):
+            try:
+                if doubt := self._context.foreign or self._context.unreal:
+                    raise Unreadable(doubt)
+                if paragraph.role == "quote":
+                    raise Unreadable("it is a quotation", "state it outside the quotation to have it checked")
+                reading = self.read(sentence)
+            except Unreadable as unread:
+                self._before, self._context = None, self._context.after(sentence)
+                tokens = self._tokens(sentence[:_LONGEST])
+                if _looks_like_a_result([choices[0] for choices in tokens]):
+                    fix = unread.fix or self._hint(tokens)
+                    location = paragraph.text.locate(start)
+                    yield Statement(location, "sentence", shortened(sentence), reason=unread.reason, fix=fix)
+                continue
+            location = paragraph.text.locate(start)
+            yield Statement(location, "sentence", sentence, claims_of(reading, sentence, location))
+            for part in reading.doubts[:1]:
+                yield Statement(location, "sentence", sentence, reason=part.reason, fix=part.fix)
+
+    def read(self, sentence: str) -> Reading:
+        if len(sentence) > _LONGEST:
+            raise Unreadable("it is too long")
+        try:
+            return self._read_all(sentence)
+        except Unreadable:
+            remark = _REMARK.search(sentence)
+            if not remark or "?" in sentence or _QUALIFIER.search(sentence, remark.end()):
+                raise
+            if set(spell([choices[0] for choices in self._tokens(sentence[remark.end() :])])) & set("MLSNCW"):
+                raise
+        reading = self._read_all(sentence[: remark.start()])
+        self._before = None
+        return reading
+
+    def _tokens(self, sentence: str) -> list[list[Token]]:
+        sentence = _ASIDE.sub(" ", sentence).strip().rstrip(".!;, ")
+        for spelling, plain in _SPELLINGS.items():
+            sentence = sentence.replace(spelling, plain)
+        return tokenize(sentence, self._names)
+
+    def _read_all(self, sentence: str) -> Reading:
+        choices = self._tokens(sentence)
+        unknown = next((options[0] for options in choices if options[0].symbol == UNKNOWN), None)
+        if unknown or len(choices) > _MOST_TOKENS:
+            hedge = next((why for why, cue in _HEDGES.items() if re.search(cue, sentence, re.IGNORECASE)), None)
+            raise Unreadable(hedge or (f'"{unknown.text}" is not understood here' if unknown else "it is too long"))
+        failure = None
+        for tokens in islice(product(*choices), _MOST_READINGS):
+            if not (clauses := parse(tokens)):
+                continue
+            reading = Reading(self._names, self._context.where)
+            try:
+                all_roles = assign_roles(clauses, self._names, self._context, self._before)
+                for roles in all_roles:
+                    reading.add(roles)
+            except Unreadable as unread:
+                failure = failure or unread
+                continue
+            self._before = all_roles[-1]
+            return reading
+        raise failure or Unreadable("it has none of the forms that can be read")
+
+    def hint(self, sentence: str) -> str | None:
+        return self._hint(self._tokens(sentence[:_LONGEST]))
+
+    def _hint(self, tokens: list[list[Token]]) -> str | None:
+        unknown = [options[0].text for options in tokens if options[0].symbol == UNKNOWN]
+        return self._names.alias_hint([word for word in unknown if len(word) > 2]) if len(unknown) < 3 else None
+
+
+def split_sentences(text: str) -> Iterator[tuple[int, str]]:
+    """Each sentence with its offset. None ends within quotation marks or brackets."""
+    start = scanned = quotes = brackets = 0
+    for end in _END.finditer(text):
+        part = text[scanned : end.end()]
+        quotes += sum(map(part.count, '"“”'))
+        brackets += part.count("(") - part.count(")")
+        scanned = end.end()
+        if (quotes % 2 == 0 and brackets <= 0) or scanned - start > _LONGEST:
+            yield start, text[start:scanned].rstrip()
+            start, quotes, brackets = scanned, 0, 0
+    if text[start:]:
+        yield start, text[start:]
+
+
+def claims_of(reading: Reading, sentence: str, location: Location | None) -> list[Claim]:
+    return [Claim(**keys, location=location, statement=sentence) for keys in reading.claims]
+
+
+def _looks_like_a_result(tokens: Sequence[Token]) -> bool:
+    symbols = set(spell(tokens))
+    measured = any(token.symbol == "N" and not token.meaning.is_bare_integer for token in tokens)
+    ranked = bool(symbols & set("WVQ")) or ("C" in symbols and bool(symbols & set("tvL")))
+    if "M" in symbols:
+        return ranked or "U" in symbols or (measured and bool(symbols & set("Lkh"))) or {"L", "I"} <= symbols
+    return "L" in symbols and (measured or ranked or "U" in symbols)
