@@ -96,7 +96,8 @@ def _loss_lines(name: str, spec: LossSpec) -> Iterator[str]:
     written = spec.model_dump(exclude_unset=True, exclude_none=True)
     if kind := find_kind(spec.kind or name):
         low, high = kind.bounds
-        yield f"# Known by name: {'higher' if kind.higher_is_better else 'lower'} is better, within [{low:g}, {high:g}]."
+        better = "higher" if kind.higher_is_better else "lower"
+        yield f"# Known by name: {better} is better, within [{low:g}, {high:g}]."
     yield from (f"{key} = {_toml(value)}" for key, value in written.items())
     if "bounds" not in written and (kind is None or kind.bounds[1] == float("inf")):
         yield "# bounds = [0, 100]  # what no row could ever exceed; finite bounds give finite-sample guarantees"

@@ -31,8 +31,8 @@ def named_columns(declaration: Declaration) -> Iterator[tuple[KeyPath, str]]:
         yield from ((("losses", loss, "per"), name) for name in filter(None, [spec.per]))
         yield from ((("losses", loss, "applies_to"), name) for name in spec.applies_to)
     for position, claim in enumerate(declaration.claims):
-        for key, names in {"where": claim.where or {}, "macro": [claim.macro], "each": [claim.each]}.items():
-            yield from ((("claims", position, key), name) for name in filter(None, names))
+        keys = [("macro", claim.macro), ("each", claim.each), *(("where", name) for name in claim.where or {})]
+        yield from ((("claims", position, key), name) for key, name in keys if name)
 
 
 def loss_columns(declaration: Declaration) -> Iterator[tuple[KeyPath, str]]:

@@ -65,10 +65,13 @@ def _local_files(
     matches = [text] if exact else glob.glob(text, root_dir=folder, recursive=True)
     if not matches:
         raise AuditError(_not_found(folder / text))
+    # The output folder is searched only where the pattern itself starts in it.
+    output = None if skip is None else os.path.join(os.path.abspath(skip), "")
+    output = None if output and os.path.abspath(folder / text).startswith(output) else output
     real_folders: dict[str, tuple[str, str]] = {}
     for match in matches:
         named = exact and not (folder / match).is_dir()
-        if not exact and _hidden_by_pattern(match, text):
+        if not exact and _is_left_out(match, text, folder, output):
             continue
         for typed in _walk(match, folder, skip) if (folder / match).is_dir() else [match]:
             parent, name = os.path.split(typed)
@@ -81,7 +84,9 @@ def _local_files(
                     yield File(path, shown, stamp_of(path), None, named, model, _partitions(typed))
 
 
-def _hidden_by_pattern(match: str, pattern: str) -> bool:
+def _is_left_out(match: str, pattern: str, folder: Path, output: str | None) -> bool:
+    if output and os.path.join(os.path.abspath(folder / match), "").startswith(output):
+        return True
     return any(_is_hidden(part) and part not in Path(pattern).parts for part in Path(match).parts)
 
 

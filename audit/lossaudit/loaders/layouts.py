@@ -136,8 +136,6 @@ def wide_pieces(
         raise AuditError(f"{place}: the columns of a wide table name its models, so {table.name} cannot be given one")
     taken = {table.find(name) for name in named}
     free = [column for column in table.columns if column.name not in taken and not is_unnamed(column.name)]
-    if table.file is None:
-        free = [column for column in free if column.name != "index"]
     value = wide_value(declaration)
     textual = value == declaration.data.prediction and declaration.data.prediction_is == "label"
     kept = declaration.data.models or ()

@@ -182,7 +182,7 @@ def _claims(
                     model=run.model,
                     loss=loss,
                     value=_printed(value),
-                    location=Location(file=run.logged_in or table.name),
+                    location=Location(file=run.logged_in.shown if run.logged_in else table.name),
                 ).but(**{"where": {"task": run.task}} if several else {})
 
 

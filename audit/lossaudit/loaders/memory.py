@@ -22,7 +22,7 @@ class Rows:
 
     def read(self, columns: Sequence[str], repetitive: Collection[str]) -> Iterator[pa.RecordBatch]:
         # With no column at all, Arrow forgets how many rows there are.
-        yield from self.table.select(list(columns) or [0]).combine_chunks().to_batches()
+        yield from self.table.select(columns or range(1)).combine_chunks().to_batches()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickled slice would carry the whole table's buffers.
@@ -77,7 +77,7 @@ def _from_frame(frame: Any) -> pa.Table:
             names.append(str(name))
             columns.append(frame.index.get_level_values(level).to_series())
     if frame.index.names == [None]:
-        names.append("__index_level_0__" if "index" in names else "index")
+        names.append("__index_level_0__")
         columns.append(frame.index.to_series())
     return pa.table([_from_series(column) for column in columns], names=names)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lossaudit.declaration import LossSpec
+from lossaudit.loaders.file import File
 
 
 class Scored(NamedTuple):
@@ -34,5 +35,5 @@ class Run:
     expected: int | None = None
     # Aggregates that the rows should reproduce, and the file that gives them if it is another.
     logged: Mapping[str, float] = field(default_factory=dict)
-    logged_in: str | None = None
+    logged_in: File | None = None
     notes: Sequence[str] = ()

@@ -60,24 +60,32 @@ def _entries(source: object, model: str | None, may_name: bool) -> Iterator[tupl
         )
 
 
-def _open_files(groups: list[list[File]], notes: list[str]) -> Iterator[Table]:
-    seen: dict[tuple[str, str | None], Table | None] = {}
-    passed_over: list[str] = []
+def _open_files(groups: list[list[File]], notes: list[str]) -> list[Table]:
+    """A group is what one path holds. Where it has harness logs, its other files are the harness's own."""
+    opened: dict[tuple[str, str | None], Table | None] = {}
+    passed_over: list[File] = []
+    fruitless: list[list[File]] = []
     for files in groups:
-        fresh = {key: file for file in reversed(files) if seen.get(key := _identity(file)) is None}
-        fresh = dict(reversed(fresh.items()))
-        seen |= {key: _open(file, generic=False) for key, file in fresh.items()}
-        among_logs = any(seen[_identity(file)] for file in files) if any(seen.values()) else False
-        for key, file in fresh.items():
-            if seen[key] is None and not among_logs:
-                seen[key] = _open(file, generic=True)
-                if seen[key] is None:
-                    passed_over.append(file.shown)
-        if not any(seen[key] for key in fresh) and len(fresh) == len(files):
+        distinct: dict[tuple[str, str | None], File] = {}
+        for file in files:
+            distinct.setdefault(_identity(file), file)
+        opened |= {key: _open(file, generic=False) for key, file in distinct.items() if key not in opened}
+        if not any(table.runs for key in distinct if (table := opened[key])):
+            opened |= {key: _open(file, generic=True) for key, file in distinct.items() if not opened[key]}
+            passed_over += [file for key, file in distinct.items() if not opened[key]]
+        if not any(opened[key] for key in distinct):
+            fruitless.append(files)
+    tables = list(filter(None, opened.values()))
+    summaries = {run.logged_in.path for table in tables for run in table.runs if run.logged_in}
+    for files in fruitless:
+        # A shell's run/* names a harness's summary along with its samples.
+        if files[0].path not in summaries:
             raise AuditError(_unknown(files))
+        passed_over = [file for file in passed_over if file not in files]
     if passed_over:
-        notes.append(f"Passed over {listed(passed_over)}: neither a table of rows nor a harness log.")
-    return filter(None, seen.values())
+        names = dict.fromkeys(file.shown for file in passed_over)
+        notes.append(f"Passed over {listed(names)}: neither a table of rows nor a harness log.")
+    return tables
 
 
 def _identity(file: File) -> tuple[str, str | None]:

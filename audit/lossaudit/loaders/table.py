@@ -107,8 +107,13 @@ def is_unnamed(name: str) -> bool:
 
 
 def find_column(name: str, names: Sequence[str], source: str) -> str | None:
-    """The header that a declared name means: itself, else the one that differs only in letter case or padding."""
+    """The header that a declared name means: itself, else the one that differs only in letter case or padding.
+
+    "index" also means an index that has no name.
+    """
     matches = [each for each in names if each == name] or [each for each in names if folded(each) == folded(name)]
+    if not matches and name == "index":
+        matches = [each for each in names if each in ("__index_level_0__", "Unnamed: 0")]
     if len(matches) > 1:
         raise AuditError(f"{source}: the header has {len(matches)} columns named {name!r}. Rename all but one.")
     return matches[0] if matches else None

@@ -58,7 +58,7 @@ def open_run(file: File) -> list[Run] | None:
             if (value := reported.get(((split, perturbation), metric))) is not None
         }
         model = spec["adapter_spec"]["model"]
-        runs.append(Run(model, scenario + suffix, rows, losses, None, logged, summary and summary.shown))
+        runs.append(Run(model, scenario + suffix, rows, losses, None, logged, summary))
     return runs
 
 

@@ -48,7 +48,7 @@ def open_details(file: File) -> list[Run] | None:
                 logged[name] = value
     model = general.get("model_name") or "/".join(folders) or os.path.basename(os.path.dirname(file.path))
     notes = [] if summary else [f"No results file names the model of {file.shown}, so its folder does: {model!r}."]
-    return [Run(model, task, rows, losses, expected, logged, summary and summary.shown, notes)]
+    return [Run(model, task, rows, losses, expected, logged, summary, notes)]
 
 
 def _model_folders(file: File, stamp: str) -> tuple[str, ...]:

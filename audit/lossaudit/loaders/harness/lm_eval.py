@@ -53,7 +53,7 @@ def open_samples(file: File) -> list[Run] | None:
     if not model:
         model = os.path.basename(os.path.dirname(file.path)).replace("__", "/")
         notes.append(f"No results file names the model of {file.shown}, so its folder does: {model!r}.")
-    return [Run(str(model), task, rows, losses, expected, logged, summary and summary.shown, notes)]
+    return [Run(str(model), task, rows, losses, expected, logged, summary, notes)]
 
 
 def _results_file(samples: File, stamp: str) -> File | None:
