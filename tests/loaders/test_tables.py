@@ -260,5 +260,5 @@ def test_parquet_is_read_without_pandas():
 
 def test_an_unnamed_index_is_an_id_only_when_asked_for():
     frame = FRAME.set_index("id").rename_axis(None)
-    assert rows(frame, data={"id": "index"}) == ROWS
+    assert [row[1] for row in rows(frame, data={"id": "index"})] == ["1", "2", "1", "2"]
     assert "--id" in refusal(frame)

@@ -1,6 +1,8 @@
 """Finds, reads and parses a declaration, and words what is wrong with it."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -58,7 +60,18 @@ def _load(path: Path) -> tuple[str, dict[str, Any]]:
     try:
         return text, tomllib.loads(text)
     except ValueError as error:
-        raise AuditError(f"{shown_path(path)}: not valid TOML: {error}") from error
+        raise AuditError(f"{shown_path(path)}: not valid TOML: {error}{_stray_character(text, error)}") from error
+
+
+def _stray_character(text: str, error: ValueError) -> str:
+    """Names what a word processor or a chat window left where the parser stopped, which is hard to see."""
+    place = re.search(r"at line (\d+), column (\d+)", str(error))
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
+    if found.startswith("```"):
+        return ". Remove the ``` lines around it."
+    if found[:1].isascii():
+        return ""
+    return f". The character there is {unicodedata.name(found[0], repr(found[0]))}; retype it, or put it in quotes."
 
 
 def _validate(content: Any, origin: Declaration) -> Declaration:

@@ -30,9 +30,10 @@ def from_numpy(values: NDArray[Any], valid: Bools | None = None) -> pa.Array:
 
 
 def from_texts(texts: Sequence[str]) -> pa.StringArray:
-    encoded = [text.encode(errors="replace") for text in texts]
-    offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32)
-    return pa.Array.from_buffers(pa.string(), len(texts), [None, *map(pa.py_buffer, (offsets, b"".join(encoded)))])
+    joined = "".join(texts)
+    sizes = map(len, texts) if joined.isascii() else (len(text.encode(errors="replace")) for text in texts)
+    buffers = np.fromiter(accumulate(sizes, initial=0), np.int32), joined.encode(errors="replace")
+    return pa.Array.from_buffers(pa.string(), len(texts), [None, *map(pa.py_buffer, buffers)])
 
 
 def coded(codes: NDArray[Any], names: pa.Array, valid: Bools | None = None) -> pa.DictionaryArray:

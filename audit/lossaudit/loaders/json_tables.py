@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any
 
 import pyarrow as pa
@@ -11,12 +11,19 @@ import pyarrow.json as arrow_json
 
 from lossaudit.errors import AuditError
 from lossaudit.loaders.file import HEAD_BYTES, File
-from lossaudit.loaders.json_text import first_character, is_lines, line_blocks, parse_lines, read_value
+from lossaudit.loaders.json_text import (
+    could_nest_too_deeply,
+    first_character,
+    is_lines,
+    line_blocks,
+    parse_lines,
+    read_value,
+)
 from lossaudit.loaders.memory import arrow_table, from_values
 from lossaudit.loaders.numbers import are_numbers
 from lossaudit.loaders.table import Column, Table, folded, holds
 
-Row = Mapping[str, Any]
+Row = dict[str, Any]
 _CELLS_SAMPLED = 100
 
 
@@ -43,7 +50,7 @@ class JsonLines:
 
 def _read_with_arrow(block: bytes, schema: pa.Schema) -> pa.Table | None:
     # Arrow takes a bare null for a row, and some versions crash on one that comes first.
-    if not block.lstrip().startswith(b"{"):
+    if not block.lstrip().startswith(b"{") or could_nest_too_deeply(block):
         return None
     try:
         table = arrow_json.read_json(
@@ -86,7 +93,7 @@ def _table(rows: Sequence[Row], wanted: Iterable[str] | None = None) -> pa.Table
     columns = {}
     for name in keys if wanted is None else wanted:
         first, *others = keys.get(name) or by_folded.get(folded(name)) or [name]
-        values = [row.get(first) for row in rows]
+        values = list(map(dict.get, rows, repeat(first)))
         for other in others:
             values = [row.get(other, value) for row, value in zip(rows, values, strict=True)]
         columns[name.encode(errors="replace").decode()] = from_values(values)

@@ -1,35 +1,37 @@
 """Reading JSON values and JSON Lines within the limits on size and nesting."""
 
 import codecs
+import gc
 import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import IO, Any
 
-import numpy as np
-
 from lossaudit import limits
 from lossaudit.errors import AuditError
 from lossaudit.loaders.file import File, not_utf8
 
 BLOCK_BYTES = 2**23
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
-_ESCAPE = re.compile(rb'\\[\\"]')
-_STEP = np.zeros(256, np.int8)
-_STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
+_NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))
+_MANY_OPENINGS = b"[" * (limits.NESTING + 1)
 
 
-def enforce_nesting(data: bytes, where: str) -> None:
-    marks = (_ESCAPE.sub(b"", data) if b"\\" in data else data).translate(None, _NOT_STRUCTURE)
-    codes = np.frombuffer(marks.replace(b'""', b""), np.uint8)
-    depth, in_string = 0, False
-    for start in range(0, len(codes), BLOCK_BYTES):
-        block = codes[start : start + BLOCK_BYTES]
-        quoted = np.logical_xor.accumulate(block == ord('"')) ^ in_string
-        depths = depth + np.cumsum(_STEP[block] * ~quoted, dtype=np.int32)
-        limits.enforce(where, "levels of nesting", int(depths.max()), limits.NESTING)
-        depth, in_string = int(depths[-1]), bool(quoted[-1])
+def could_nest_too_deeply(lines: bytes) -> bool:
+    """Whether some line has more opening brackets than there may be levels."""
+    return _MANY_OPENINGS in lines.translate(bytes.maketrans(b"{", b"["), _NOT_OPENING)
+
+
+def _enforce_nesting(values: list[Any], where: str) -> None:
+    # The collector lists the members of many containers in one call, several times faster than a loop does.
+    for _ in range(limits.NESTING):
+        values = gc.get_referents(*values)
+    if any(isinstance(value, dict | list) for value in values):
+        raise _too_deep(where)
+
+
+def _too_deep(where: str) -> AuditError:
+    return AuditError(f"{where}: past the limit of {limits.NESTING} levels of nesting")
 
 
 def read_limited(stream: IO[bytes], where: str) -> bytes:
@@ -50,13 +52,16 @@ def _loads(data: bytes, where: str, line: int = 1) -> Any:
     except json.JSONDecodeError as error:
         place = f"line {line + error.lineno - 1:,}, column {error.colno:,}"
         raise AuditError(f"{where}: {place}: not valid JSON: {error.msg.removesuffix(' at')}.") from None
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise _too_deep(where) from None
+    except ValueError as error:
         raise AuditError(f"{where}: not valid JSON: {error!s:.60}") from None
 
 
 def parse(data: bytes, where: str) -> Any:
-    enforce_nesting(data, where)
-    return _loads(data, where)
+    value = _loads(data, where)
+    _enforce_nesting([value], where)
+    return value
 
 
 def read_value(file: File) -> Any:
@@ -93,20 +98,20 @@ def line_blocks(file: File, size: int = BLOCK_BYTES) -> Iterator[tuple[int, byte
             lines = b"".join([*pending, block[:cut]]).removeprefix(codecs.BOM_UTF8)
             pending = [block[cut:]] if block else []
             if lines and not lines.isspace():
-                enforce_nesting(lines, file.shown)
                 yield line, lines
             line += lines.count(b"\n")
 
 
 def parse_lines(block: bytes, where: str, first_line: int) -> list[dict[str, Any]]:
     rows = []
-    for number, line in enumerate(block.splitlines(), first_line):
+    for number, line in enumerate(block.split(b"\n") if b"\n" in block else block.splitlines(), first_line):
         if line and not line.isspace():
             rows.append(_loads(line, where, number))
             if not isinstance(rows[-1], dict):
                 raise AuditError(
                     f"{where}: line {number:,}: each line must be a JSON object, with a key for each column."
                 )
+    _enforce_nesting(rows, where)
     return rows
 
 

@@ -46,7 +46,7 @@ def from_logs(declaration: Declaration, tables: Sequence[Table], notes: list[str
     task = next((value for name, value in data.where.items() if folded(name) == "task"), None)
     kept = [log for log in logs if log.run.model in (data.models or [log.run.model]) and task in (None, log.run.task)]
     runs = [log.run for log in kept or logs]
-    scores = list(dict.fromkeys(name for _, run in logs for row in run.rows for name in row.scores))
+    scores = list(dict.fromkeys(name for _, run in logs for name in run.scores))
     limits.enforce(first.name, "scores", len(scores), 2 * limits.LOSSES)
     present = _scores_present(runs)
     offered = _offered(runs, present)
@@ -86,7 +86,7 @@ def _scores_present(runs: Sequence[Run]) -> dict[str, LossSpec]:
     """Each score, limited to the tasks that have it."""
     tasks: dict[str, set[str]] = defaultdict(set)
     for run in runs:
-        for name in dict.fromkeys(name for row in run.rows for name in row.scores):
+        for name in run.scores:
             tasks[_column_of(name)].add(run.task)
     every = {run.task for run in runs}
     return {
@@ -201,7 +201,7 @@ def _printed(value: float) -> str:
 def _as_table(log: Logged, scores: Sequence[str]) -> Table:
     table, run = log
     rows = run.rows
-    present = {name for row in rows for name in row.scores}
+    present = set(run.scores)
     absent = from_numpy(np.full(len(rows), np.nan))
     columns = {
         "id": from_texts([row.id for row in rows]),
@@ -218,5 +218,7 @@ def _as_table(log: Logged, scores: Sequence[str]) -> Table:
 
 
 def _optional(texts: Sequence[object]) -> pa.Array:
+    if not any(texts):
+        return pa.nulls(len(texts), pa.string())
     positions = from_numpy(np.arange(len(texts)), np.array([bool(text) for text in texts]))
     return from_texts([str(text or "") for text in texts]).take(positions)

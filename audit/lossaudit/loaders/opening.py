@@ -10,11 +10,13 @@ from lossaudit.declaration.models import KeyPath
 from lossaudit.errors import AuditError
 from lossaudit.loaders.completion import loss_columns, named_columns, offered_losses, with_id, with_layout, with_losses
 from lossaudit.loaders.dataset import Dataset, Input, Piece
-from lossaudit.loaders.layouts import ROW, by_position, tidy_metrics, tidy_piece, wide_pieces, wide_value
 from lossaudit.loaders.logs import from_logs
 from lossaudit.loaders.pieces import LongPiece, Roles
+from lossaudit.loaders.positions import ROW, by_position
 from lossaudit.loaders.sources import open_tables
 from lossaudit.loaders.table import Table, find_column, folded, is_unnamed, no_column
+from lossaudit.loaders.tidy import tidy_metrics, tidy_piece
+from lossaudit.loaders.wide import wide_pieces, wide_value
 from lossaudit.words import listed
 
 

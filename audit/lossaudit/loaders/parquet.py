@@ -73,7 +73,7 @@ def open_parquet(file: File) -> Table:
         reader = pq.ParquetReader()
         reader.open(source, arrow_extensions_enabled=True)
         metadata, schema = reader.metadata, reader.schema_arrow
-    columns, index = columns_of(schema), _range_index(schema, metadata.num_rows)
+        columns, index = columns_of(schema), _range_index(schema, metadata.num_rows)
     text = frozenset(column.name for column in columns if column.holds == "text")
     parts = [RowGroups(file, *run, text, index, metadata) for run in _runs(metadata)]
     return Table(file.shown, "parquet", (*columns, Column(index.name, "integers")) if index else columns, parts, file)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from lossaudit.declaration import LossSpec
@@ -37,3 +39,8 @@ class Run:
     logged: Mapping[str, float] = field(default_factory=dict)
     logged_in: File | None = None
     notes: Sequence[str] = ()
+
+    @cached_property
+    def scores(self) -> list[str]:
+        """The names of the scores that any row has."""
+        return list(dict.fromkeys(chain.from_iterable(row.scores for row in self.rows)))

@@ -1,7 +1,7 @@
 """What the readers of harness logs share."""
 
-import hashlib
 import json
+import zlib
 from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
@@ -16,6 +16,7 @@ from lossaudit.loaders.table import Table
 SHARE = LossSpec(higher_is_better=True, bounds=(0.0, 1.0))
 # The time in the names of lm-evaluation-harness's and lighteval's files.
 STAMP = r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?"
+_SORTED_JSON = json.JSONEncoder(sort_keys=True).encode
 
 Reader = Callable[[File], Sequence[Run] | None]
 
@@ -50,7 +51,8 @@ def number(value: Any) -> float | None:
 
 
 def fingerprint(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+    text = value if isinstance(value, str) else _SORTED_JSON(value)
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
 def spec_for(metric: str, higher_is_better: object, is_share: bool = False) -> LossSpec | None:

@@ -68,7 +68,7 @@ def _rows(details: list[dict[str, Any]], several_splits: bool) -> list[Scored]:
         id, question = str(detail["doc"]["id"]), fingerprint(detail["doc"].get("query"))
         scores = {name: value for name, raw in (detail["metric"] or {}).items() if (value := number(raw)) is not None}
         # Ids restart with each split.
-        rows.append(Scored(f"{id}/{question[:8]}" if several_splits else id, scores, fingerprint=question))
+        rows.append(Scored(f"{id}/{question}" if several_splits else id, scores, fingerprint=question))
     return rows
 
 

@@ -36,7 +36,8 @@ def open_output(file: File) -> list[Run] | None:
         return None
     cells = list(_table_cells(summary["table"]) if "table" in summary else _result_cells(summary["results"]))
     # With --repeat, or several tests of one input, tests share their variables and are not independent.
-    inputs = {cell.test: fingerprint(cell.variables) for cell in cells if cell.variables}
+    variables = {cell.test: cell.variables for cell in cells if cell.variables}
+    inputs = {test: fingerprint(each) for test, each in variables.items()}
     shared = len(set(inputs.values())) < len(inputs)
     graded = [cell.result for cell in cells if not _error(cell.result)]
     named = Counter(name for result in graded for name in result.get("namedScores") or {})

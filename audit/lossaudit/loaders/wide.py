@@ -1,0 +1,76 @@
+"""A table with one column for each model, as a long one."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lossaudit import limits
+from lossaudit.declaration import Declaration
+from lossaudit.errors import AuditError
+from lossaudit.loaders.buffers import constant
+from lossaudit.loaders.completion import loss_columns
+from lossaudit.loaders.dataset import Batch, Piece, Request
+from lossaudit.loaders.positions import without
+from lossaudit.loaders.table import Table, is_unnamed
+from lossaudit.words import listed
+
+
+@dataclass(frozen=True)
+class Wide:
+    """One batch for each model's column."""
+
+    piece: Piece
+    models: tuple[str, ...]
+    value: str
+
+    @property
+    def rows(self) -> int:
+        return self.piece.rows * len(self.models)
+
+    def read(self, request: Request) -> Iterator[Batch]:
+        def spread(names: tuple[str, ...]) -> tuple[str, ...]:
+            return (*without(names, [self.value]), *self.models) if self.value in names else names
+
+        def pick(columns: Mapping[str, Any], names: tuple[str, ...], model: str) -> dict[str, Any]:
+            return {name: columns[model if name == self.value else name] for name in names}
+
+        for batch in self.piece.read(Request(spread(request.labels), spread(request.numbers), spread(request.stored))):
+            for model in self.models:
+                yield Batch(
+                    batch.source,
+                    constant(model.strip(), len(batch)),
+                    pick(batch.labels, request.labels, model),
+                    pick(batch.numbers, request.numbers, model),
+                    pick(batch.stored, request.stored, model),
+                )
+
+
+def wide_value(declaration: Declaration) -> str:
+    """The column of the long table that a wide table's cells make up."""
+    names = {name for _, name in loss_columns(declaration)} or set(filter(None, [declaration.data.prediction]))
+    if len(names) != 1:
+        raise AuditError(
+            f"{declaration.place('data', 'layout')}: a wide table holds one loss, but {len(names)} are declared. "
+            "Say what its cells are with one [losses.NAME]."
+        )
+    return names.pop()
+
+
+def wide_pieces(
+    declaration: Declaration, table: Table, pieces: Iterable[Piece], named: Sequence[str], notes: list[str]
+) -> list[Piece]:
+    place = declaration.place("data", "layout")
+    if table.model:
+        raise AuditError(f"{place}: the columns of a wide table name its models, so {table.name} cannot be given one")
+    taken = {table.find(name) for name in named}
+    free = [column for column in table.columns if column.name not in taken and not is_unnamed(column.name)]
+    value = wide_value(declaration)
+    textual = value == declaration.data.prediction and declaration.data.prediction_is == "label"
+    kept = declaration.data.models or ()
+    models = [name for name, holds in free if holds in ("integers", "numbers") or textual or name.strip() in kept]
+    if not models:
+        raise AuditError(f"{place}: {table.name} has no numeric column that could be a model")
+    limits.enforce(table.name, "models", len(models), limits.MODELS)
+    if others := [repr(name) for name, _ in free if name not in models]:
+        notes.append(f"In {table.name}, these columns hold no numbers and are no models: {listed(others)}.")
+    return [Wide(piece, tuple(models), value) for piece in pieces]
