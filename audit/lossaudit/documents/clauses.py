@@ -33,8 +33,11 @@ class Reading:
         self._bracketed(roles)
 
     def _claim(self, kind: str, model: str, loss: str, part: Slice | None, via: str | None = None, **keys: Any) -> None:
+        if absence := self.names.absence(loss):
+            self.doubts.append(absence)
+            return
         where = self.where | dict([part] if part else [])
-        optional = {"where": where, "via": via if via != loss else None, **keys}
+        optional = {"where": where, "via": via if via and via != loss and not self.names.absence(via) else None, **keys}
         claim = {"type": kind, "model": model, "loss": loss} | {k: v for k, v in optional.items() if v or v == 0}
         if claim not in self.claims:
             self.claims.append(claim)
@@ -46,7 +49,9 @@ class Reading:
 
     def _order(self, roles: Roles) -> None:
         clause = roles.clause
-        everyone = clause.form == "superlative" or "E" in clause.symbols
+        # After "A beats B", "B wins" is about those two.
+        contest = "A" in clause.symbols or len(roles.others) == len(self.names.vocabulary.models) - 1
+        everyone = roles.is_against_all and contest
         if clause.form == "superlative" and re.search("[hk]U(pL)?pS", clause.symbols) and "K" not in clause.symbols:
             raise Unreadable("it may mean the model's best slice, or the slice's best model")
         gaps = _with_units([token.meaning for token in clause.find("N", "gap", "lead", "amount")])

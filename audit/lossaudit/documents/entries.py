@@ -85,8 +85,12 @@ def tie(spot: Spot, names: Names, context: Context) -> Entry:
         raise Untied("row", None, "it names no model", "name the model in the row, or in a heading above the table")
     if loss is None:
         raise Untied("column", spot.above[-1] if spot.above else None, NO_LOSS, NAME_THE_LOSS)
+    if absence := names.absence(loss):
+        raise Untied("row", None, absence.reason, absence.fix)
     own = dict(sorted(slices))
     pooled = any(label.overall or label.average for label in labels)
+    if context.vague and not (own or pooled):
+        raise Untied("row", None, context.vague)
     if pooled and context.where and not own and any(label.overall for label in labels):
         raise Untied("cell", None, "it is not clear whether it speaks of all the data or of the slice in its heading")
     average: StatementKind | None = None
@@ -123,7 +127,10 @@ def settle_averages(entries: list[Entry], untied: list[tuple[Spot, Untied]]) -> 
             lines[_line(entry.spot, kind), entry.model, entry.loss].append(entry)
             lines[_line(entry.spot, kind), entry.model].append(entry)
     strangers = {
-        _line(spot, why.kind) for spot, why in untied if why.heading and spot.figure and not is_no_result(why.heading)
+        _line(spot, kind)
+        for spot, why in untied
+        for kind in ("column", "row")
+        if not why.heading or (why.kind == kind and not is_no_result(why.heading))
     }
     failed: dict[Entry, Untied] = {}
     settled: set[tuple[Any, ...]] = set()
@@ -142,6 +149,7 @@ def settle_averages(entries: list[Entry], untied: list[tuple[Spot, Untied]]) -> 
             failed[entry] = Untied("cell", None, "not all that it averages is known in the data")
         elif added:
             entry.macro = (columns.pop(), tuple(dict.fromkeys(value for _, value in added)))
+            entry.where.pop(entry.macro[0], None)
         settled.add(group)
     return failed
 

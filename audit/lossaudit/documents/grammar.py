@@ -21,13 +21,13 @@ _PARTS = {
     "models": _list_of("{model}"),
     "losses": _list_of("(?:O?S?L)", "p?"),
     "slices": _list_of("S", "p?"),
-    "aside": "(?:,?(?:[pb]{losses}|p{slices}|pD|O|K|A{models}))*+",
+    "aside": "(?:,?(?:[pb]{losses}|p{slices}|p[DG]|O|K|A{models}))*+",
     "front": "(?:[LSO]:|,?v(?P<fronted>{models}),)? ,?",
     "subject": "(?:(?P<subject>{models})(?:s?{losses}|sk)?|(?:{losses}|k)[op](?P<owner>{models})|[PHj]|s{losses})?",
-    "other": "(?P<other>(?:L[op])?{models}(?:s[Lk]?)?|E)",
+    "other": "(?P<other>(?:L[op])?{models}(?:s[Lk]?)?|E|P)",
     "figure": "(?:[Ty]|Ct)?NZ?",
     "figures": "(?>{figure}(?:(?:,?&|,){figure}(?!Ct))*)",
-    "item": "(?:{figures}[op]?{losses}|{losses} [oa:]?{figures}|{figures}) ",
+    "item": "(?:{figures}[op]?{losses}|C?{losses} [oa:]?{figures}|{figures}) ",
     "items": "{item}(?:(?:,?&|,){item})*",
     "lead": "(?P<lead>[Ty]?N)",
     "gap": "(?:,?b(?P<gap>[Ty]?" + _list_of("N") + ")(?:o?{losses})?)",
@@ -38,39 +38,43 @@ _PARTS = {
 }
 _FORMS: list[tuple[Form, str]] = [
     # "A beats B", "A is 3 points behind B", "A is beaten by B"
-    ("comparison", "{subject} ,?i?{lead}?[WXY]{other}{tail}"),
+    ("comparison", "{subject} [,:]?i?{lead}?(?:[WXY]{other}|W){tail}"),
     ("comparison", "{subject} ,?i(?P<passive>[WX]) b{other}{tail}"),
     # "A has lower loss than B", "A is better"
-    ("comparison", "{subject} ,?(?:[hik]|s)?{lead}?{degree}n?(?:,?[tv]p?{other})?{tail}"),
+    ("comparison", "{subject} [,:]?(?:[hik]|s)?{lead}?{degree}n?(?:,?[tv2y]p?{other})?{tail}"),
     ("comparison", "{subject} h{losses}(?:i)?{lead}?C[tv]{other}{tail}"),
-    ("comparison", "{losses} i{lead}?Cp(?P<subject>{models})tp?{other}{tail}"),
+    ("comparison", "{losses} i{lead}?C[pw](?P<subject>{models})t[pw]?{other}{tail}"),
     # "A reduces the loss by 0.2 compared with B", "A has a 3-point gain over B"
-    ("comparison", "{subject} h?{lead}?{losses}?I{losses}?(?:[ob](?P<amount>[Ty]?N))? (?:,?[yv]{other})?{tail}"),
+    (
+        "comparison",
+        "{subject} h?{lead}?{losses}?I{losses}?(?:[ob]?(?P<amount>[Ty]?N)(?:oL)?)? (?:,?[yv]{other})?{tail}",
+    ),
     ("closeness", "{subject} [hi]?Q{other} (?:,?m(?P<margin>N))? "),
     ("closeness", "{subject} [hik]m(?P<margin>N)(?:o?L)?o{other} "),
     # "A has the best accuracy", "A wins", "The best accuracy is that of A"
-    ("superlative", "{subject} ,?(?:[hik]?O?U(?:O?n|{losses}|O?k)?(?:,?&U{losses})?|i?[VY]) {number}? "),
+    ("superlative", "{subject} [,:]?(?:(?:in[wh]|[hik])?O?U(?:O?n|{losses}|O?k)?(?:,?&U{losses})?|i?[VY]) {number}? "),
     (
         "superlative",
         r"(?:n[wh])?O?U(?:O?n|{losses}|k)?(?P<early>\(N\)|oN|,N,)? ,?(?:i?h[bw]|ih?|h|:)(?P<subject>{model}) ",
     ),
     # "A reaches 90% accuracy", "The accuracy is 90% for A and 80% for B"
-    ("values", "{subject} ,?(?:(?:[hikX]|:)a?|[,aw])?{items}(?:,?R)?"),
+    ("values", "{subject} ,?R?(?:(?::?[hikX]|:)a?|[,aw])?{items}(?:,?R)?"),
     ("values", "{subject} [hik]{losses} i{figures} (?:,?R)?"),
     ("values", "(?:{losses} [i:])?{figure}L?[pb]M(?:(?:,?[&v]|,){figure}[pb]M)* "),
     ("values", "{losses} [i:]{figures}p{models},?R"),
-    ("values", "{item}i?h[bw]M "),
+    ("values", "(?:{item}i?h[bw]|e{item}[pw])M "),
     ("values", "MsNL? "),
-    ("values", r"(?=.*\(){models}"),
+    ("values", "{models}"),
 ]
 _CONNECTOR = re.compile(r",?[&x]?[→←],?|,?[&x],?|,?[wvfu]|[,:]")
-_OPENING = re.compile(r"[&x]?[→←]?,?")
+_OPENING = re.compile(r"[&x]?[→←w]?,?")
 
 # What adds nothing to a name: "the A model", "accuracy score", "test accuracy", "the S subset".
 _REDUNDANT = [
     re.compile(pattern)
     for pattern in (
         r"^([-,]+)|(,-+,)(?=[hikWXYV])|(-)",
+        r"(q)(?=N)|(?<=L)(z)|→,?[PM]?(!)",
         r"(?<=,)(,+)|(,+)$|(?<=M)(n)|(?<=L)(k)|(?<=S)([Dd]+)|(?<=D)(D+)|(?<=[MLS])(\(n\))",
         r"(n)(?=M)|(D)(?=L)|([Dd])(?=S)|(n,)M(,|$)|(n\()M(\))|(\()vNpM(\))",
     )
@@ -106,6 +110,7 @@ def parse(tokens: Sequence[Token]) -> list[Clause] | None:
         spans = [span for match in pattern.finditer(spell(tokens)) for span in match.regs[1:]]
         dropped = {place for span in spans for place in range(*span)}
         tokens = [token for place, token in enumerate(tokens) if place not in dropped and token.symbol != FILLER]
+    tokens = _regular(list(tokens))
     symbols = spell(tokens)
     joints = [match.span() for start in range(len(symbols)) if (match := _CONNECTOR.match(symbols, start))]
 
@@ -113,6 +118,9 @@ def parse(tokens: Sequence[Token]) -> list[Clause] | None:
     def rest(start: int, connector: str) -> tuple[Clause, ...] | None:
         for end, after in [(len(symbols), 0), *reversed(joints)]:
             for form, match in _matches(symbols[start:end]) if end > start else ():
+                # Names alone are a clause only after "followed by".
+                if connector != "f" and re.fullmatch("[M,&]+", match.string):
+                    continue
                 following = rest(after, symbols[end:after].replace(",", "") or ",") if after else ()
                 if following is not None:
                     return (Clause(form, connector, tokens[start:end], match), *following)
@@ -122,6 +130,16 @@ def parse(tokens: Sequence[Token]) -> list[Clause] | None:
     assert opening
     clauses = rest(opening.end(), opening[0].replace(",", ""))
     return list(clauses) if clauses else None
+
+
+def _regular(tokens: list[Token]) -> list[Token]:
+    """Put "therefore" before its clause, and read "A's loss is below B's" as a comparison."""
+    for match in re.finditer(r"(?:^|(?<=[,&x]))[PM]?[hi]?→(?=[hiCUWV])", spell(tokens)):
+        tokens.insert(match.start(), tokens.pop(match.end() - 1))
+    for match in re.finditer(r"L(?:[op]M)?iN?(T)(?=(?:L[op])?M)", spell(tokens)):
+        if (token := tokens[match.start(1)]).text in ("above", "below"):
+            tokens[match.start(1)] = Token("X", token.text, token.meaning)
+    return tokens
 
 
 def spell(tokens: Sequence[Token]) -> str:

@@ -79,13 +79,21 @@ class Elements:
             self._break()
 
     def text(self, words: str, line: int, *, bold: bool = False) -> None:
+        if self._in_comment:
+            _, end, words = words.partition("-->")
+            self._in_comment = not end
         if self._hidden:
             return
-        if self._open["caption"]:
+        if self._open["caption"] and self._builder.in_table:
             self._caption.append(words)
         else:
             words = self.code(words) if self._open["code"] else words
             self._builder.text(words, line, bold=bold or bool(self._bold))
+
+    def end_inline(self) -> None:
+        """A tag that a paragraph leaves open, as in "the <s> token", hides nothing after it."""
+        for tag in ("s", "del", "strike", "code", "template"):
+            self._open[tag] = 0
 
     def code(self, words: str) -> str:
         """In prose, a name or number may be set as code; anything longer is code."""

@@ -43,6 +43,8 @@ def read_label(text: str, names: Names, *, column: str | None = None) -> Label:
     bare = _DECORATION.sub(" ", text)
     label = Label(text, percent=bool(_PERCENT.search(bare)))
     bare = _PERCENT.sub(" ", bare).strip()
+    if re.search("[±∆√]", bare):
+        return Label(text, understood=False)
     for spelling in (text, bare) if not re.search(r"\^|[¹²³⁴⁵⁶⁷⁸⁹]$|\]$", text) else (bare, text):
         if column and (part := names.slices.find(f"{column} {spelling}")):
             return replace(label, slices=(part,))
@@ -64,7 +66,7 @@ def _compound(label: Label, bare: str, names: Names) -> Label | None:
         words = [word for word in map(key, token.text.split()) if word]
         if token.symbol == "M" and not label.model:
             label = replace(label, model=token.meaning)
-        elif token.symbol == "L" and not label.loss:
+        elif token.symbol == "L" and not label.loss and not names.absence(token.meaning):
             label = replace(label, loss=token.meaning)
         elif token.symbol == "S" and token.meaning[0] not in dict(label.slices):
             label = replace(label, slices=(*label.slices, token.meaning))

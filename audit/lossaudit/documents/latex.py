@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lossaudit import limits
+from lossaudit.documents import latex_commands as known
 from lossaudit.documents.blocks import Block, Builder, Paragraph, Table
 from lossaudit.documents.html import CODE
 from lossaudit.documents.latex_tokens import Node, Stream, flat, parse, symbol
@@ -12,44 +13,6 @@ from lossaudit.errors import AuditError
 from lossaudit.files import read_text, shown_path
 
 CITATION = "[citation]"
-
-
-def _by_name(table: dict[str, str]) -> dict[str, str]:
-    return {name: value for value, names in table.items() for name in names.split()}
-
-
-# The arguments that print nothing. What follows them is read as usual.
-_UNPRINTED = _by_name({
-    "*[{": "label vspace hspace includegraphics usepackage documentclass bibliography bibliographystyle color "
-    "cellcolor rowcolor textcolor colorbox phantom hphantom vphantom footnote footnotetext thanks todo sout st "
-    "author date hypersetup pagestyle rotatebox scalebox raisebox parbox adjustbox arrayrulecolor tnote noalign "
-    "hyperlink captionsetup index",
-    "*[{{": "setlength addtolength resizebox rule fontsize newcolumntype setcounter rowcolors DeclareMathOperator",
-    "{{{": "definecolor",
-    "*{[[{{": "newenvironment renewenvironment",
-    "[({": "cmidrule cline hhline",
-    "[": "makecell shortstack thead footnotemark hyperref toprule bottomrule",
-    "{{": "let",
-})  # fmt: skip
-_TABLES = _by_name({"[{": "tabular longtable tblr longtblr NiceTabular", "{[{": "tabular* tabularx tabulary xltabular"})
-_ENVIRONMENT_ARGUMENTS = _by_name({"[{": "minipage subtable subfigure adjustbox multicols", "[{[{": "wraptable"})
-_PRINTED = _by_name({
-    " ": "quad qquad newline , ; : space enspace thinspace linebreak",
-    "%": "% percent",
-    "_": "_ textsubscript",
-    "^": "textsuperscript",
-    "&": "&",
-    "±": "pm textpm",
-    "": "! ( ) / -",
-})  # fmt: skip
-_HEADINGS = {"title": 1, "chapter": 1, "section": 2, "subsection": 3, "subsubsection": 4, "paragraph": 5}
-_BOLD = {"textbf", "mathbf", "bm", "boldsymbol", "pmb", "mathbold"}
-_BOLD_SWITCHES = {"bf", "bfseries", "boldmath"}
-_RULES = {"hline": "", "midrule": "[", "hdashline": "[", "addlinespace": "[", "specialrule": "{{{", "Xhline": "{"}
-_DEFINITIONS = {"newcommand", "renewcommand", "providecommand", "DeclareRobustCommand", "def"}
-_REFERENCES = {"ref": "1", "pageref": "1", "eqref": "(1)", "autoref": "Table 1", "cref": "Table 1", "Cref": "Table 1"}
-_QUOTED = {"quote", "quotation", "displayquote", "hypothesis", "conjecture", "example"}
-_CONDITIONALS = {"iffalse", "iftrue", "ifx", "ifnum", "ifdim", "ifdefined", "ifcase", "ifodd", "ifmmode"}
 
 
 @dataclass
@@ -94,6 +57,9 @@ class _Reader:
             node = stream.popleft()
             if node.kind == "group":
                 self.read(node.children)
+                # The arguments of an unknown command must not run together into one number.
+                if stream and stream[0].kind == "group" and node.children:
+                    self._print(" ", node)
             elif node.kind == "macro":
                 self._macro(node, stream)
             elif node.kind == "break":
@@ -130,17 +96,17 @@ class _Reader:
 
     def _macro(self, node: Node, stream: Stream) -> None:
         name = node.text
-        if name in _DEFINITIONS:
+        if name in known.DEFINITIONS:
             self._define(name, stream)
         elif name in ("begin", "end"):
             (self._begin if name == "begin" else self._end)(flat(stream.argument()), stream)
-        elif name in _BOLD:
+        elif name in known.BOLD:
             self.read(stream.argument(), bold=True)
-        elif name in _BOLD_SWITCHES:
+        elif name in known.BOLD_SWITCHES:
             self._bold = True
-        elif name in _HEADINGS:
+        elif name in known.HEADINGS:
             stream.drop("*[")
-            self.builder.paragraph("heading", _HEADINGS[name])
+            self.builder.paragraph("heading", known.HEADINGS[name])
             self.read(stream.argument())
             self._paragraph()
         elif name in ("par", "item"):
@@ -149,17 +115,17 @@ class _Reader:
             self._input(stream, node)
         elif name == "iffalse":
             _skip_branch(stream)
-        elif name in _REFERENCES or name.lower().startswith("cite") or name.endswith("cite"):
+        elif name in known.REFERENCES or name.lower().startswith("cite") or name.endswith("cite"):
             stream.drop("*[[{")
-            self._print(_REFERENCES.get(name, CITATION), node)
+            self._print(known.REFERENCES.get(name, CITATION), node)
         elif self._table_macro(node, stream):
             pass
         elif name in self._macros:
             self._expand(self._macros[name], node, stream)
-        elif name in _UNPRINTED:
-            stream.drop(_UNPRINTED[name])
+        elif name in known.UNPRINTED:
+            stream.drop(known.UNPRINTED[name])
         else:
-            self._print(" " if name.isspace() or name == "xspace" else _PRINTED.get(name, symbol(name)), node)
+            self._print(_printed_by(name, stream), node)
 
     def _table_macro(self, node: Node, stream: Stream) -> bool:
         name = node.text
@@ -170,8 +136,8 @@ class _Reader:
                 self._open_cell()
             else:
                 self._print(" ", node)
-        elif name in _RULES:
-            stream.drop(_RULES[name])
+        elif name in known.RULES:
+            stream.drop(known.RULES[name])
             self.builder.rule()
         elif name == "multicolumn":
             self.builder.span(columns=_count(stream.argument()))
@@ -188,11 +154,11 @@ class _Reader:
         return True
 
     def _begin(self, name: str, stream: Stream) -> None:
-        stream.drop(_TABLES.get(name) or _ENVIRONMENT_ARGUMENTS.get(name, "["))
-        if name in _TABLES and self.builder.in_table:
+        stream.drop(known.TABLES.get(name) or known.ENVIRONMENT_ARGUMENTS.get(name, "["))
+        if name in known.TABLES and self.builder.in_table:
             # A tabular within a cell only breaks its lines.
             self._tabulars.append(-1)
-        elif name in _TABLES:
+        elif name in known.TABLES:
             self._float.append(self.builder.open_table())
             self._tabulars.append(self._depth)
             self._open_cell()
@@ -203,7 +169,7 @@ class _Reader:
             self._enclose(name, 1)
 
     def _end(self, name: str, stream: Stream) -> None:
-        if name not in _TABLES:
+        if name not in known.TABLES:
             self._ended = name == "document" and len(self._open_files) == 1
             self._enclose(name, -1)
         elif self._tabulars and self._tabulars.pop() >= 0:
@@ -216,7 +182,7 @@ class _Reader:
     def _enclose(self, name: str, step: int) -> None:
         if name.removesuffix("*").endswith(("table", "figure")) and name != "threeparttable":
             self._end_float(captioned=step < 0)
-        self._quoted = max(self._quoted + step * (name in _QUOTED), 0)
+        self._quoted = max(self._quoted + step * (name in known.QUOTED), 0)
         self._lists = max(self._lists + step * (name in ("itemize", "enumerate", "description")), 0)
         self._paragraph()
 
@@ -293,6 +259,14 @@ class _Reader:
         self.builder.file = outer
 
 
+def _printed_by(name: str, stream: Stream) -> str:
+    """An unknown command with an argument is taken to style it. One without may stand for anything, so it shows."""
+    if name.isspace() or name in known.PRINTED:
+        return known.PRINTED.get(name, " ")
+    styles = stream and stream[0].kind == "group" and stream[0].children
+    return symbol(name) or ("" if styles or not name.isalpha() else f"\\{name} ")
+
+
 def _count(nodes: Iterable[Node], otherwise: int = 1) -> int:
     try:
         return round(float(flat(nodes)))
@@ -305,4 +279,4 @@ def _skip_branch(stream: Stream) -> None:
     while stream and depth:
         node = stream.popleft()
         if node.kind == "macro":
-            depth += (node.text in _CONDITIONALS) - (node.text == "fi" or (node.text == "else" and depth == 1))
+            depth += (node.text in known.CONDITIONALS) - (node.text == "fi" or (node.text == "else" and depth == 1))

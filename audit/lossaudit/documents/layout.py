@@ -107,6 +107,9 @@ class _Layout:
     def _title(self, column: int) -> str:
         return headings[-1].cell.text if (headings := self._headings(column)) else ""
 
+    def _holds_results(self, column: int) -> bool:
+        return any(it.label.loss or it.label.model or it.label.slices for it in self._headings(column))
+
     def _row(self, row: list[Cell], index: int, section: Heading | None, block: int) -> Iterator[Spot]:
         # Two tables set side by side repeat the first column's title.
         first = self._title(0)
@@ -117,18 +120,20 @@ class _Layout:
         for start, end in zip(starts, [*starts[1:], len(row)], strict=True):
             beside: list[Heading] = []
             numbers: list[int] = []
+            leading = True
             for column in range(start, end):
                 cell = row[column]
                 if not cell.text and not beside and not numbers and column in self._carried:
                     cell = self._carried[column]
                 if not cell.text or (column and cell is row[column - 1]):
                     continue
-                if heading := self._row_heading(cell, column, beside, leading=not numbers):
+                if heading := self._row_heading(cell, column, leading=leading):
                     beside.append(heading)
                     if not numbers and not self._figure(_at(row, column + 1).text):
                         self._carried[column] = cell
                 elif any(map(str.isdigit, cell.text)):
                     numbers.append(column)
+                    leading = leading and not self._holds_results(column)
             labels = tuple(beside[:_LABEL_COLUMNS])
             for column in numbers:
                 cell = row[column]
@@ -136,22 +141,19 @@ class _Layout:
                 figure = None if spans else self._figure(cell.text)
                 yield Spot(cell, figure, (index, start), column, self._headings(column), labels, section, block)
 
-    def _row_heading(self, cell: Cell, column: int, beside: list[Heading], *, leading: bool) -> Heading | None:
+    def _row_heading(self, cell: Cell, column: int, *, leading: bool) -> Heading | None:
         """The cell as a label of its row, if it is one."""
         title = self._title(column)
         slice_column = self._names.slice_columns.find(title) if len(title) < 100 else None
         names_data = bool(slice_column or _DATA_HEADER.search(title[:100]))
-        above = [heading.label for heading in self._headings(column)]
-        holds_results = not slice_column and any(label.loss or label.model or label.slices for label in above)
+        holds_results = not slice_column and self._holds_results(column)
+        is_model_column = title.lower() in ("model", "system", "method")
         label = self._label(cell.text, slice_column)
         if self._figure(cell.text) and not slice_column:
-            is_name = leading and not holds_results and label.model and title.lower() in ("model", "system", "method")
-            return Heading(label, cell) if is_name else None
+            return Heading(label, cell) if is_model_column and label.model else None
         if holds_results and (column or not leading):
             return None
-        lacks_model = len(beside) < _LABEL_COLUMNS and not any(heading.label.model for heading in beside)
-        is_model = label.model and lacks_model and title.lower() in ("model", "system", "method")
-        if not (leading or names_data or is_model) or not any(map(str.isalnum, cell.text)):
+        if not (leading or names_data or is_model_column) or not any(map(str.isalnum, cell.text)):
             return None
         return Heading(label, cell, bool(slice_column) or (names_data and len(self._texts.get(column, ())) > 1))
 

@@ -26,7 +26,8 @@ _SIZES = list(enumerate(["two", "three", "four", "five", "six"], 2))
 # Each entry is (symbol, meaning, phrases). In a phrase, {a|b} is a choice.
 _ENTRIES: list[tuple[str, Any, str]] = [
     # Words that change nothing about what is claimed.
-    ("-", None, "the, a, an, our, both, also, still, again, even, indeed, now, itself, so far, "
+    ("-", None, "the, a, an, our, both, also, still, again, even, indeed, now, itself, so far, in turn, "
+     "{that|those} of, consistently, reliably, well, ultimately, observed, "
      "significantly, statistically significantly, clearly, substantially, considerably, markedly, noticeably, notably, "
      "slightly, marginally, narrowly, comfortably, easily, decisively, convincingly, handily, greatly, strongly, "
      "dramatically, vastly, far, much, somewhat, a {bit|little}, by far, strictly, modestly, measurably, actually, "
@@ -41,18 +42,23 @@ _ENTRIES: list[tuple[str, Any, str]] = [
      "we {find|found|observe|observed|see|show|note|conclude|confirm|demonstrate} {that|}, "
      "{these|} {results|experiments} {show|showed|confirm|demonstrate|indicate|reveal} {that|}, "
      "{evaluation|table|analysis} {shows|confirms|demonstrates|reveals} {that|}, "
-     "in {our|these|this} {experiments|experiment|evaluation|evaluations|tests|study|comparison}, here"),
+     "in {our|these|this} {experiments|experiment|evaluation|evaluations|tests|study|comparison|analysis|project|run}, "
+     "here"),
     ("n", None, f"{{{_SYSTEM}}}, baseline, performer, one"),
     ("k", None, "score, scores, value, values, metric, metrics, performance, result, results, rate"),
     ("D", None, "test, held-out, holdout, evaluation, eval, set, data, dataset, split, benchmark, "
      "this {dataset|benchmark|data|test set|task}, {full|whole|entire} {test|} {set|dataset|benchmark}"),
     ("d", None, "subset, slice, task, category, segment, domain, subject, questions, examples"),
     ("O", None, "overall, on average, in aggregate"),
+    ("q", None, "only, just, exactly, merely, a mere"),
+    ("!", None, "must"),
+    ("2", None, "to"),
+    ("e", None, "we {obtain|obtained|achieve|achieved|measure|measured|get|got|reach|reached|report|record|recorded}"),
     ("K", None, f"{{of|among|across|out of}} {{all|the|all the|all of the}} {{{_TRIED}}} {{{_SYSTEMS}}} "
      f"{{{_TRIED}|we tested|we evaluated|we tried}}, {{of|among}} all"),
     ("E", None, f"{{all|all the|all of the|the}} other {{{_TRIED}}} {{{_SYSTEMS}}} {{{_TRIED}}}, "
      f"{{every|any}} other {{{_SYSTEM}}} {{{_TRIED}}}, {{all|the|all the}} {{others|alternatives|competitors}}, "
-     "the rest"),
+     "the rest, {any|each} of the {others|other models}, the remaining models"),
     *(("K", size, f"{{of|among|out of}} {{the|all|all the|these|our}} {word} {{{_TRIED}}} {{{_SYSTEMS}|}} {{{_TRIED}}}")
       for size, word in _SIZES),
     *(("E", size + 1, f"{{the|all}} {{other {word}|{word} other}} {{{_SYSTEMS}|}}") for size, word in _SIZES),
@@ -60,23 +66,25 @@ _ENTRIES: list[tuple[str, Any, str]] = [
     ("?", None, "a {top|best|winner|lowest|highest}, a {dataset|benchmark|split|set}"),
     ("A", None, "among, amongst, between"),
     ("p", None, "on, in, for, regarding, in terms of, with {respect|regard} to, when it comes to, according to, "
-     "{as|when|} {measured|judged} {by|in|on}, based on, judging by"),
+     "{as|when|} {measured|judged} {by|in|on}, based on, judging by, using, across"),
     ("b", None, "by, by a margin of"),
-    ("o", None, "of, of just, of only"),
-    ("a", None, "at, at just, at only"),
-    ("t", None, "than, than {that|those} of, than does, than did"),
+    ("o", None, "of"),
+    ("a", None, "at"),
+    ("t", None, "than, than does, than did"),
     ("w", None, "with"),
     ("v", None, "vs, versus, against, {compared|relative} {to|with}, in comparison {to|with}, "
-     "when compared {to|with}, {compared|relative} {to|with} that of, as opposed to"),
+     "when compared {to|with}, as opposed to"),
     ("f", None, "followed by, followed closely by, closely followed by"),
     ("u", None, "{up|down} from"),
     ("i", None, "is, are, was, were, remains, remained, stays, stayed, equals, {proves|proved} {to be|}, "
-     "{turns|turned} out to be, {emerges|emerged|stands out} as, {stands|stood|sits|comes in|came in} at, being"),
+     "{turns|turned} out to be, {emerges|emerged|stands out} as, {stands|stood|sits|comes in|came in} at, being, "
+     "be, {comes|came} {out at|out to|to}, {amounts|amounted} to"),
     ("h", None, "has, have, had, having, {achiev|scor|produc|provid|demonstrat|manag}{ed|ing}, "
      "{achiev|produc|provid|demonstrat|manag}{e|es}, {reach}{|es|ed|ing}, "
      "{obtain|attain|yield|record|post|deliver|show|exhibit|offer|perform|maintain}{|s|ed|ing}, "
      "get, gets, got, getting, give, gives, gave, giving, hit, hits, does, did, do, fares, fared, keeps, kept, "
-     "incurs, incurred, makes, made, "
+     "incurs, incurred, makes, made, boasts, {results|resulted|resulting} in, {leads|led|leading} to, "
+     "{ends|ended} up {with|at}, {finishes|finished} {with|at}, {lands|landed} at, {manages|managed} to reach, "
      "{is|was} able to {achieve|reach}, {comes|came} from, {belongs|goes|went} to"),
     ("W", BETTER, "beat, beats, beaten, beating, {outperform|outrank}{|s|ed|ing}, {surpass|outclass}{|es|ed|ing}, "
      "{outscor|outpac}{e|es|ed|ing}, outdoes, outdid, {edge|edges|edged|edging|beats} out, ahead of, superior to, "
@@ -84,6 +92,7 @@ _ENTRIES: list[tuple[str, Any, str]] = [
      "{win|wins|won} {against|over}, bests, overtakes, overtook, {ranks|ranked} {above|higher than|ahead of}"),
     ("W", WORSE, "{underperform|trail}{|s|ed|ing}, {lose|loses|lost|losing} to, inferior to, behind, "
      "{lag|lags|lagged|lagging|fall|falls|fell|falling|trails} behind, {falls|fell} short of, lags, "
+     "loses, lost, {loses|lost} {out to|against}, "
      "{ranks|ranked} {below|lower than|behind}"),
     ("X", HIGHER, "exceed, exceeds, exceeded, exceeding"),
     ("Y", BETTER, "lead, leads, led, leading, tops, topped"),
@@ -93,7 +102,7 @@ _ENTRIES: list[tuple[str, Any, str]] = [
     ("C", LOWER, "lower, smaller, fewer, less"),
     ("C", _ACCURATE, "more {accurate|accurately}"),
     ("C", _INACCURATE, "less {accurate|accurately}"),
-    ("I", BETTER, "improve, improves, improved, improving, improvement, gain, gains, advantage"),
+    ("I", BETTER, "improve, improves, improved, improving, improvement, gain, gains, advantage, edge"),
     ("I", HIGHER, "{increas|rais}{e|es|ed|ing}, {boost|lift}{|s|ed|ing}"),
     ("I", LOWER, "{reduc|decreas}{e|es|ed|ing}, lowers, lowered, lowering, cut, cuts, cutting, reduction"),
     ("U", BETTER, "best, strongest, top, winner, {best|top}{-| }{performing|scoring}"),
@@ -119,6 +128,7 @@ _ENTRIES: list[tuple[str, Any, str]] = [
     ("H", None, "this model"),
     ("s", None, "'s, ', its, their"),
     ("j", None, "which"),
+    ("z", None, "as the {metric|measure|criterion}"),
     ("R", None, "respectively"),
     ("&", None, "and, &"),
     ("x", None, "but, while, whereas, although, though, yet, ;"),
@@ -126,7 +136,7 @@ _ENTRIES: list[tuple[str, Any, str]] = [
      "{which|this|that} {means|implies|shows|proves|makes} {that|}, for this reason, which is why, it follows that, "
      "{meaning|implying|showing|proving|indicating|demonstrating|confirming} that, meaning, implying, indicating, "
      "making, {which translates|translating} {to|into}"),
-    ("←", None, "because, since, given that, {because of|thanks to|owing to|due to}"),
+    ("←", None, "because, since, as, given that, {because of|thanks to|owing to|due to}"),
     (":", None, ":, =, —, -"),
     ("(", None, "("),
     (")", None, ")"),

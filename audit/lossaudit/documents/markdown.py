@@ -46,6 +46,7 @@ def read_markdown(source: str, file: str) -> list[Block]:
             limits.enforce(f"{file}:{line}", "levels of nesting", depth, limits.NESTING)
         if token.type == "inline":
             _inline(token.content, line, parser, references, elements)
+            elements.end_inline()
         elif token.type == "html_block":
             elements.feed(token.content, line)
         else:

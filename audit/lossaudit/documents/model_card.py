@@ -29,7 +29,7 @@ def _compose(text: str, file: str) -> yaml.Node | None:
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         raise AuditError(f"{file}{line}: the front matter is not YAML: {error.problem}") from error
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise AuditError(f"{file}: the front matter is not YAML: {str(error).splitlines()[0]}") from error
 
 
@@ -48,7 +48,7 @@ class _Card:
                 for metric in self._items(result, "metrics"):
                     value, loss = self._cell(metric, "value"), self._metric(metric)
                     if name and loss and value:
-                        yield Spot(value, read_cell(value.text), (self._visits, 0), 0, loss, (name, *data), None, 0)
+                        yield Spot(value, read_cell(value.text), (self._visits, 0), 0, loss, (*data, name), None, 0)
 
     def _data(self, dataset: yaml.Node | None) -> list[Heading]:
         """The slices that a dataset names, or else its names; and its split."""

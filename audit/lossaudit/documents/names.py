@@ -1,13 +1,16 @@
 """Finds the data's names in a document's words: in any letter case and punctuation, never by likeness."""
 
+import math
 import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from typing import Generic, TypeVar
 
+from lossaudit.documents.statement import Unreadable
 from lossaudit.documents.vocabulary import LossTerm, Vocabulary
 
 Meaning = TypeVar("Meaning")
@@ -33,14 +36,22 @@ _SYNONYMS = {
     "perplexity ppl": "perplexity, PPL",
     "wer": "word error rate",
     "auc": "AUC, ROC AUC, AUC-ROC, AUROC, area under the ROC curve",
-    "f1": "F1, F1 measure, F-measure",
+    "f1": "F1, F1 score, F1 measure, F-measure",
     "hinge": "hinge loss",
     "squared_hinge": "squared hinge loss",
     "logistic": "logistic loss",
     "exponential": "exponential loss",
 }
+# Measures that are known by name even where the data lacks them, so that the rest of their sentence can be read.
+_COMMON = (
+    "precision, recall, F1, macro F1, micro F1, weighted F1, AUC, ROC AUC, AUROC, PR AUC, AUPRC, specificity, "
+    "sensitivity, MCC, ECE, Brier, MAE, MSE, RMSE, MAPE, MASE, R2, BLEU, ROUGE, ROUGE-L, chrF, WER, CER, perplexity, "
+    "exact match, log loss, cross-entropy, accuracy, error rate"
+)
+_ABSENT = LossTerm((), None, None, higher_is_better=True, bounds=(-math.inf, math.inf))
 
 
+@lru_cache(maxsize=4096)
 def key(text: str) -> str:
     """What is left of a name without its letter case and punctuation. Numbers stay apart, and a plus counts.
 
@@ -76,6 +87,9 @@ class Index(Generic[Meaning]):
         entries = self._by_key.get(key(text) if text_key is None else text_key, [])
         meanings = {meaning for spelling, meaning in entries if spelling == text} or {entry[1] for entry in entries}
         return meanings.pop() if len(meanings) == 1 else None
+
+    def knows(self, text: str) -> bool:
+        return key(text) in self._by_key
 
     def continues(self, start: str) -> bool:
         """Whether some key starts so."""
@@ -115,7 +129,10 @@ class Names:
             ((alias, name) for name, term in losses.items() for alias in term.aliases),
             ((term.column, name) for name, term in losses.items() if term.column and term.plain),
             ((word, name) for name, term in losses.items() for word in _synonyms(name, term)),
+            ((f"{name} score", name) for name in losses),
         )
+        absent = [name for name in _COMMON.split(", ") if not self.losses.knows(name)]
+        self.measures = Index((name + suffix, name) for name in absent for suffix in ("", " score"))
         values = [(column, value) for column in slices for value in slices[column]]
         self.slices = Index(
             ((value, (column, value)) for column, value in values),
@@ -125,7 +142,13 @@ class Names:
         self._hints_left = _HINTS_PER_DOCUMENT
 
     def term(self, loss: str) -> LossTerm:
-        return self.vocabulary.losses[loss]
+        return self.vocabulary.losses.get(loss, _ABSENT)
+
+    def absence(self, loss: str) -> Unreadable | None:
+        """Why a measure cannot be checked, if the data lacks it."""
+        if loss in self.vocabulary.losses:
+            return None
+        return Unreadable(f"the data has no {loss}", f'if a loss of the data is {loss}, add "{loss}" to its aliases')
 
     @property
     def only_loss(self) -> str | None:

@@ -16,7 +16,9 @@ _SIGNS = str.maketrans({"−": "-", "–": "-", "‑": "-", "‐": "-", "％": "
 _SUPERSCRIPTS = str.maketrans("⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", "-+0123456789")
 _POWER_OF_TEN = re.compile(r"(?<=\d) ?[×x·⋅] ?10(?:\^([-+]?\d{1,2})|([⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2}))")
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(?:0,\d+|\d+,(?:\d{1,2}|\d{4,}))(?![\d.,])")
-_MARKS = r"(?:[^\w.,%±()\[\]/<>≤≥~≈+×-]|\^[\w,*†‡]{0,5}|[¹²³⁴⁵⁶⁷⁸⁹])*+"
+# Footnote marks, medals and the like, short of the crosses and question marks that may deny what they stand by.
+ORNAMENT = r"[*†‡§¶∗⋆•↑↓▲▼\u2600-\u2714\u2728\u2b50\ufe0f\U0001f300-\U0001f6aa\U0001f947-\U0001f949]"
+_MARKS = rf"(?:{ORNAMENT}|[ ¹²³⁴⁵⁶⁷⁸⁹]|(?<!\b10)\^(?!\(?±)[\w,]{{0,5}})*+"
 _CELL = re.compile(
     rf"{_MARKS}(?P<number>[-+]?{UNSIGNED}) ?(?P<percent>%)?{_MARKS}"
     rf"(?:[_^]?\(?{PLUS_MINUS} ?(?P<bar>{UNSIGNED}) ?(?P<bar_percent>%)?\)?|_{UNSIGNED})?{_MARKS}"

@@ -1,16 +1,14 @@
 """Reads a document, or one sentence, into claims."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from lossaudit import limits
 from lossaudit.declaration.models import Claim, Requirement
-from lossaudit.documents.blocks import Block, Paragraph, Table
 from lossaudit.documents.context import Context
-from lossaudit.documents.layout import find_spots
 from lossaudit.documents.names import Names
+from lossaudit.documents.outline import read_blocks
 from lossaudit.documents.sentences import SentenceReader, claims_of, split_sentences
 from lossaudit.documents.statement import Statement, Unreadable, shortened
 from lossaudit.documents.tables import ReadTable, settle_settings
@@ -20,7 +18,6 @@ from lossaudit.files import read_text, shown_path
 from lossaudit.words import listed
 
 _LATEX = {".tex", ".latex", ".ltx"}
-_CAPTION = re.compile(r"(?:table|tab\.) ?\w{0,4}[.:]", re.IGNORECASE)
 _REASONS_SHOWN = 3
 
 
@@ -68,7 +65,7 @@ def _read(path: Path, names: Names, context: Context) -> Iterator[Statement | Re
     if path.suffix.lower() in _LATEX:
         from lossaudit.documents.latex import read_latex
 
-        yield from _read_blocks(read_latex(source, path), names, context)
+        yield from read_blocks(read_latex(source, path), names, context)
         return
     from lossaudit.documents.markdown import read_markdown, split_front_matter
 
@@ -77,51 +74,7 @@ def _read(path: Path, names: Names, context: Context) -> Iterator[Statement | Re
         from lossaudit.documents.model_card import read_model_index
 
         yield ReadTable(names, context, read_model_index(front_matter, shown_path(path), names), kind="metadata")
-    yield from _read_blocks(read_markdown(body, shown_path(path)), names, context)
-
-
-def _read_blocks(blocks: Sequence[Block], names: Names, root: Context) -> Iterator[Statement | ReadTable]:
-    sections = [(0, root)]
-    # The context under the last line that introduced what follows it.
-    introduced: Context | None = None
-    for index, block in enumerate(blocks):
-        if isinstance(block, Table):
-            before, after = _prose(blocks, index - 1), _prose(blocks, index + 1)
-            below = after if _CAPTION.match(after) and not _CAPTION.match(before) else ""
-            context = introduced or sections[-1][1]
-            context = context.under(caption, names) if (caption := block.caption or below) else context
-            notes = ". ".join([block.caption, before[-600:], after[:600]])
-            yield ReadTable(names, context, find_spots(block, names), notes)
-            introduced = None
-            continue
-        text = str(block.text)
-        if block.role == "heading":
-            while sections[-1][0] >= block.level:
-                sections.pop()
-            outer = sections[-1][1]
-            yield from (it for it in SentenceReader(names, outer).statements(block) if it.claims)
-            sections.append((block.level, outer.under(text, names)))
-            introduced = None
-            continue
-        context = (introduced if block.role == "item" or _prose(blocks, index - 1).endswith(":") else None) or sections[
-            -1
-        ][1]
-        statements = list(SentenceReader(names, context).statements(block))
-        yield from statements
-        last = text.rpartition(". ")[2]
-        before_table = index + 1 < len(blocks) and isinstance(blocks[index + 1], Table)
-        is_title = before_table and (_CAPTION.match(text) or (len(text) < 80 and not text.endswith(".")))
-        if text.endswith(":") or (is_title and block.role != "item"):
-            introduced = sections[-1][1].under(text if is_title else last, names)
-            if context.unreal and block.role == "item":
-                introduced = replace(introduced, unreal=context.unreal)
-        elif block.role != "item":
-            introduced = None
-
-
-def _prose(blocks: Sequence[Block], index: int) -> str:
-    block = blocks[index] if 0 <= index < len(blocks) else None
-    return str(block.text) if isinstance(block, Paragraph) and block.role != "heading" else ""
+    yield from read_blocks(read_markdown(body, shown_path(path)), names, context)
 
 
 def _known(vocabulary: Vocabulary) -> str:

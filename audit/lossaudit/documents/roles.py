@@ -12,6 +12,7 @@ from lossaudit.documents.statement import Unreadable
 
 NO_LOSS = "it names no loss"
 NAME_THE_LOSS = "name the loss, or set `loss` for this document"
+_SCORING = re.compile("achiev|reach|scor|attain|obtain|get|got")
 
 
 @dataclass
@@ -29,6 +30,10 @@ class Roles:
         return [loss for loss, _ in self.losses]
 
     @property
+    def is_against_all(self) -> bool:
+        return self.clause.form == "superlative" or "E" in self.clause.symbols
+
+    @property
     def parts(self) -> Sequence[Slice | None]:
         """Each slice, or None for all the data."""
         return self.slices if self.slices else (None,)
@@ -37,16 +42,18 @@ class Roles:
 def assign_roles(clauses: Sequence[Clause], names: Names, context: Context, before: Roles | None) -> list[Roles]:
     """`before` is the last clause of the sentence before, which "it" and "therefore" may refer to."""
     named = list(dict.fromkeys(token.meaning for clause in clauses for token in clause.find("L")))
-    sliced = any("S" in clause.symbols for clause in clauses)
+    sliced = any(clause.find("SG") for clause in clauses)
     found: list[Roles] = []
-    for clause in clauses:
+    for clause, following in zip(clauses, [*clauses[1:], None], strict=True):
         roles = Roles(clause)
         if not found and "→" not in clause.connector and not re.match("[Ps]", clause.symbols):
             before = None
-        roles.subjects = _subjects(clause, before, context, opens=not found)
-        roles.slices = _slices(clause, before, context, sliced=sliced)
-        roles.losses = _losses(clause, before, named, names, context)
-        roles.others = _others(roles, before, names)
+        # "Because its loss is lower, A …" and "With 90% accuracy, A …" name their subject late.
+        late = following if not found and clause.connector in ("←", "w") and "M" not in clause.symbols else None
+        roles.subjects = _subjects(late or clause, before, context, opens=not found)
+        roles.slices = _slices(clause, before, names, context, sliced=sliced)
+        roles.losses = _losses(clause, (before, following), named, names, context)
+        roles.others = _others(roles, before, following, names)
         if before:
             _link(roles, before, leading_cause=len(found) == 1 and "←" in before.clause.connector)
         found.append(before := roles)
@@ -82,7 +89,12 @@ def _one_list(clause: Clause, symbol: str, places: Sequence[int]) -> bool:
     return same or bool(re.fullmatch(f"{symbol}((,&|[,&])[pO]?{symbol})*", between))
 
 
-def _slices(clause: Clause, before: Roles | None, context: Context, *, sliced: bool) -> list[Slice]:
+def _slices(clause: Clause, before: Roles | None, names: Names, context: Context, *, sliced: bool) -> list[Slice]:
+    if columns := _meanings(clause, "G"):
+        pooled = "across" in [token.text for token in clause.tokens] or re.search("(?<![Tyt])N", clause.symbols)
+        if pooled or len(clause.find("GSO")) > 1:
+            raise Unreadable("it may speak of each slice, or of their average")
+        return [(columns[0], value) for value in names.vocabulary.slices[columns[0]]]
     places = [place for place, symbol in enumerate(clause.symbols) if symbol == "S"]
     if places and ("O" in clause.symbols or (clause.form != "values" and not _one_list(clause, "S", places))):
         raise Unreadable("it speaks of several parts of the data at once")
@@ -93,14 +105,15 @@ def _slices(clause: Clause, before: Roles | None, context: Context, *, sliced: b
     follows = before and (re.match("p?S|O", before.clause.symbols) or clause.connector not in ("x", "&"))
     if before and follows:
         return before.slices
-    if sliced:
-        raise Unreadable("it is not clear which clauses the slice applies to")
+    if sliced or context.vague:
+        raise Unreadable(context.vague or "it is not clear which clauses the slice applies to")
     return []
 
 
 def _losses(
-    clause: Clause, before: Roles | None, named: list[str], names: Names, context: Context
+    clause: Clause, around: tuple[Roles | None, Clause | None], named: list[str], names: Names, context: Context
 ) -> list[tuple[str, int]]:
+    before, following = around
     apart = {*clause.places("other"), *clause.places("pair"), *clause.places("number")}
     degrees = [] if clause.form in ("values", "closeness") else clause.find("WXYCIUV")
     groups: list[list[int]] = [[]]
@@ -118,6 +131,8 @@ def _losses(
             if not _one_list(clause, "L", places):
                 raise Unreadable("it names different losses for one comparison")
             stated = list(dict.fromkeys(stated or _meanings(clause, "L", "pair", "number", "other")))
+        if not (stated or degree.loss or before) and following and following.connector == "w" and len(named) == 1:
+            stated = named
         for loss in stated or _unstated(clause, degree, before, named, names, context):
             flipped = degree.of_number and not names.term(loss).higher_is_better
             losses.append((loss, -degree.sign if flipped else degree.sign))
@@ -140,11 +155,13 @@ def _unstated(
         continues = clause.connector in (",", "&", "w", "j") and not clause.places("subject")
         fronted = re.match("[pb]?L", before.clause.symbols) and "L" not in before.clause.symbols[2:]
         sliced = "S" in clause.symbols or "O" in clause.symbols
-        if len(set(before.loss_names)) == 1 and (clause.form == "values" or continues or fronted or sliced):
+        backed = before.clause.connector == "w" and before.clause.form == "values" and clause.connector == ","
+        if len(set(before.loss_names)) == 1 and (clause.form == "values" or continues or fronted or sliced or backed):
             return before.loss_names[:1]
     elif not before and len(named) == 1 and clause.form == "values" and "k" in clause.symbols:
         return named
-    scores = re.search("k|hN|h[Ty]N", clause.symbols)
+    verbs = [token.text for token in clause.find("h")]
+    scores = "k" in clause.symbols or (re.search("h[Ty]?N", clause.symbols) and _SCORING.match(verbs[0]))
     needs_name = (degree.of_number or clause.form == "values") and not scores
     if context.loss and (context.names_loss or not needs_name) and named in ([], [context.loss]):
         return [context.loss]
@@ -153,7 +170,7 @@ def _unstated(
     raise Unreadable(NO_LOSS, NAME_THE_LOSS)
 
 
-def _others(roles: Roles, before: Roles | None, names: Names) -> list[str]:
+def _others(roles: Roles, before: Roles | None, following: Clause | None, names: Names) -> list[str]:
     clause, models = roles.clause, names.vocabulary.models
     for token in clause.find("KE"):
         if token.meaning not in (None, len(models)):
@@ -167,7 +184,8 @@ def _others(roles: Roles, before: Roles | None, names: Names) -> list[str]:
         if set(others) & set(roles.subjects) or (clause.places("other") and clause.places("fronted")):
             raise Unreadable("it is not clear which models it compares")
         return others
-    if clause.form == "superlative" or "E" in clause.symbols:
+    paired = before and before.clause.form == "comparison" and "E" not in before.clause.symbols
+    if roles.is_against_all and not (paired and any(token.text in ("wins", "won") for token in clause.tokens)):
         if len(roles.subjects) > 1 or not rest or roles.subjects[0] not in pool:
             raise Unreadable("it is not clear which models it compares")
         return rest
@@ -176,6 +194,9 @@ def _others(roles: Roles, before: Roles | None, names: Names) -> list[str]:
             return before.others
         if roles.subjects == before.others:
             return before.subjects
+    goes_on = following and _meanings(following, "M", "subject", "owner") in ([], roles.subjects)
+    if following and goes_on and clause.find("C") and (others := _meanings(following, "M", "other")):
+        return others
     if len(rest) == 1 and "I" not in clause.symbols:
         return rest
     raise Unreadable("it does not say what the model is compared with", 'add "than" and the other model')
@@ -191,7 +212,7 @@ def _link(roles: Roles, before: Roles, *, leading_cause: bool) -> None:
     else:
         return
     merits = {merit for _, merit in (*roles.losses, *before.losses)}
-    if not roles.clause.places("subject", "owner") and merits >= {1, -1}:
+    if not (roles.clause.places("subject", "owner") and before.clause.find("M")) and merits >= {1, -1}:
         raise Unreadable("it is not clear which model it speaks of", "name the model")
     if len(set(premise.loss_names)) == 1:
         conclusion.via = premise.loss_names[0]

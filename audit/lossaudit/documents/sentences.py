@@ -10,6 +10,7 @@ from lossaudit.documents.clauses import Reading
 from lossaudit.documents.context import Context
 from lossaudit.documents.grammar import parse, spell
 from lossaudit.documents.names import Names
+from lossaudit.documents.numbers import ORNAMENT
 from lossaudit.documents.roles import Roles, assign_roles
 from lossaudit.documents.statement import Statement, Unreadable, shortened
 from lossaudit.documents.words import UNKNOWN, Token, tokenize
@@ -23,25 +24,40 @@ _END = re.compile(
     r"(?<!\bresp)(?<!\bacc)(?<!\bavg)(?<!\bw\.r\.t)(?<!\bincl)(?<!\bexcl)(?<!\betc)(?<![.!?])[.!?]++[\"”’)]*+ ",
     re.IGNORECASE,
 )
-_FLOAT = r"(?:table|tab\.|figure|fig\.|section|sec\.|appendix) ?\w{1,3}(?:\.\d{1,2})?\b"
+_FLOAT = (
+    r"(?:table|tab\.|figure|fig\.|section|sec\.|appendix) ?(?:[a-z]?\d{1,3}|[ivx]{1,4}|[a-z])(?:\.\d{1,2}|[a-z])?\b"
+)
 # What may be left out without changing the claim.
 _ASIDE = re.compile(
     rf"\((?:see |cf\. )?(?:{_FLOAT}|above|below)\)|\(p ?[<=≤] ?[\d.e-]+\)|\((?:ours|baseline|n ?= ?[\d,]+)\)"
     rf"|\b(?:as (?:(?:is |can be )?(?:shown|seen|reported|summari[sz]ed) in )?|in |from |according to )?{_FLOAT}"
     r"(?: (?:shows|confirms|demonstrates|reports|indicates|reveals)(?: that)?)?"
-    r"|^\W*(?:(?:key |main )?(?:results?|findings?|takeaways?)|conclusion|summary|tl;?dr|note|verdict|bottom line):"
-    r"|[^\w\s.,:;%()\[\]<>=≤≥±+\-−–—'’\"“”?&/~≈×^⟨⟩¬≠$#@|]",
+    r"|^\W*(?:(?:key |main )?(?:results?|findings?|takeaways?)|conclusion|summary|tl;?dr|note|verdict|bottom line"
+    r"|best (?:model|overall)|winner|observation|insight|interpretation|highlight|headline|(?:model )?comparison):"
+    rf"|{ORNAMENT}",
     re.IGNORECASE,
 )
-_SPELLINGS = {"vs.": "vs", "w.r.t.": "on", "acc.": "acc", "avg.": "average", " – ": " — ", " --- ": " — "}
+_SPELLINGS = {
+    r"(?i)\b(vs|acc)\.": r"\1",
+    r"\bw\.r\.t\.": "on",
+    r" (?:–|--|---) ": " — ",
+    r"\((± ?[\d.]+%?)\)": r"\1",
+    r"(?<=\d) ?% absolute\b|(?<=\d) absolute points\b": " percentage points",
+    r"(?<=\d) ([A-Za-z]\w+)(?<!percentage) points\b": r" points in \1",
+    r"^(\w+)-wise\b": r"on \1",
+}
 # A remark that explains or draws a moral, after the claim itself.
 _REMARK = re.compile(
     r", (?:which )?(?:making|makes|indicat(?:ing|es)|suggest(?:ing|s)|demonstrat(?:ing|es)|confirm(?:ing|s)"
-    r"|highlight(?:ing|s)|showing|so we)\b|,? (?:thanks to|owing to|due to|because|despite)\b",
+    r"|highlight(?:ing|s)|showing|hence|so (?:we|it|its|the))\b|,? (?:thanks to|owing to|due to|because|despite)\b",
     re.IGNORECASE,
 )
 _QUALIFIER = re.compile(
     r"\b(?:not|no|never|only|if|when|unless|except|but|on|for|wrong|false|bug|earlier|old)\b|n't|\[", re.IGNORECASE
+)
+# A sentence that returns to the authors' own results, whatever the one before was about.
+_OWN_FINDING = re.compile(
+    r"overall\b|on the (?:full |whole )?test set|in our |we (?:find|found|observe)", re.IGNORECASE
 )
 _HEDGES = {
     "it is a question": r"\?",
@@ -55,12 +71,15 @@ class SentenceReader:
     """Reads the sentences of one paragraph in order, as each may lean on the one before."""
 
     def __init__(self, names: Names, context: Context) -> None:
-        self._names, self._context = names, context
+        self._names, self._opening, self._context = names, context, context
         self._before: Roles | None = None
+        self._tokenized: tuple[str, list[list[Token]]] = "", []
 
     def statements(self, paragraph: Paragraph) -> Iterator[Statement]:
         for start, sentence in split_sentences(str(paragraph.text)):
             try:
+                if _OWN_FINDING.match(sentence):
+                    self._context = self._opening
                 if doubt := self._context.foreign or self._context.unreal:
                     raise Unreadable(doubt)
                 if paragraph.role == "quote":
@@ -84,43 +103,47 @@ class SentenceReader:
             raise Unreadable("it is too long")
         try:
             return self._read_all(sentence)
-        except Unreadable:
+        except Unreadable as unread:
             remark = _REMARK.search(sentence)
             if not remark or "?" in sentence or _QUALIFIER.search(sentence, remark.end()):
                 raise
-            if set(spell([choices[0] for choices in self._tokens(sentence[remark.end() :])])) & set("MLSNCW"):
+            symbols = set(spell([choices[0] for choices in self._tokens(sentence[remark.end() :])]))
+            if "S" in symbols:
                 raise
-        reading = self._read_all(sentence[: remark.start()])
+            reading = self._read_all(sentence[: remark.start()])
+            if symbols & set("MLNCWU"):
+                reading.doubts.append(Unreadable(f"in its second part, {unread.reason}", unread.fix))
         self._before = None
         return reading
 
     def _tokens(self, sentence: str) -> list[list[Token]]:
+        if sentence != self._tokenized[0]:
+            self._tokenized = sentence, self._tokenize(sentence)
+        return self._tokenized[1]
+
+    def _tokenize(self, sentence: str) -> list[list[Token]]:
         sentence = _ASIDE.sub(" ", sentence).strip().rstrip(".!;, ")
         for spelling, plain in _SPELLINGS.items():
-            sentence = sentence.replace(spelling, plain)
+            sentence = re.sub(spelling, plain, sentence)
         return tokenize(sentence, self._names)
 
     def _read_all(self, sentence: str) -> Reading:
         choices = self._tokens(sentence)
         unknown = next((options[0] for options in choices if options[0].symbol == UNKNOWN), None)
         if unknown or len(choices) > _MOST_TOKENS:
-            hedge = next((why for why, cue in _HEDGES.items() if re.search(cue, sentence, re.IGNORECASE)), None)
-            raise Unreadable(hedge or (f'"{unknown.text}" is not understood here' if unknown else "it is too long"))
-        failure = None
-        for tokens in islice(product(*choices), _MOST_READINGS):
-            if not (clauses := parse(tokens)):
-                continue
-            reading = Reading(self._names, self._context.where)
-            try:
-                all_roles = assign_roles(clauses, self._names, self._context, self._before)
-                for roles in all_roles:
-                    reading.add(roles)
-            except Unreadable as unread:
-                failure = failure or unread
-                continue
-            self._before = all_roles[-1]
-            return reading
-        raise failure or Unreadable("it has none of the forms that can be read")
+            reason = f'"{unknown.text}" is not understood here' if unknown else "it is too long"
+            raise Unreadable(_hedge(sentence) or reason)
+        clauses = next(filter(None, map(parse, islice(product(*choices), _MOST_READINGS))), None)
+        if not clauses:
+            raise Unreadable(_hedge(sentence) or "it has none of the forms that can be read")
+        reading = Reading(self._names, self._context.where)
+        all_roles = assign_roles(clauses, self._names, self._context, self._before)
+        for roles in all_roles:
+            reading.add(roles)
+        if not reading.claims:
+            raise next(iter(reading.doubts), Unreadable("it has none of the forms that can be read"))
+        self._before = all_roles[-1]
+        return reading
 
     def hint(self, sentence: str) -> str | None:
         return self._hint(self._tokens(sentence[:_LONGEST]))
@@ -128,6 +151,10 @@ class SentenceReader:
     def _hint(self, tokens: list[list[Token]]) -> str | None:
         unknown = [options[0].text for options in tokens if options[0].symbol == UNKNOWN]
         return self._names.alias_hint([word for word in unknown if len(word) > 2]) if len(unknown) < 3 else None
+
+
+def _hedge(sentence: str) -> str | None:
+    return next((why for why, cue in _HEDGES.items() if re.search(cue, sentence, re.IGNORECASE)), None)
 
 
 def split_sentences(text: str) -> Iterator[tuple[int, str]]:
@@ -150,7 +177,7 @@ def claims_of(reading: Reading, sentence: str, location: Location | None) -> lis
 
 
 def _looks_like_a_result(tokens: Sequence[Token]) -> bool:
-    symbols = set(spell(tokens))
+    symbols = set(spell(tokens)) | {"L" for token in tokens if token.symbol in "CU" and token.meaning.loss}
     measured = any(token.symbol == "N" and not token.meaning.is_bare_integer for token in tokens)
     ranked = bool(symbols & set("WVQ")) or ("C" in symbols and bool(symbols & set("tvL")))
     if "M" in symbols:

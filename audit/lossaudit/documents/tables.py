@@ -105,7 +105,7 @@ class ReadTable:
             term = self.names.term(loss)
             decimals = [figure.decimals for _, figure in group if figure.is_percentage(term)]
             mostly = is_share(term) and 2 * len(decimals) >= len(group)
-            finest = max(decimals, default=0) + 1
+            finest = max([1, *decimals])
             for entry, figure in group:
                 in_caption = self.context.percent and len(by_loss) == 1 and is_share(term)
                 percent = entry.percent or in_caption or (mostly and figure.decimals <= finest)

@@ -9,7 +9,7 @@ from lossaudit.documents.lexicon import PHRASES
 from lossaudit.documents.names import Index, Names, joined, key
 from lossaudit.documents.numbers import PLUS_MINUS, UNSIGNED, Figure, Unit, plain_signs
 
-MODEL, LOSS, SLICE, NUMBER, UNKNOWN, FILLER = "M", "L", "S", "N", "?", "-"
+MODEL, LOSS, SLICE, EVERY_SLICE, NUMBER, UNKNOWN, FILLER = "M", "L", "S", "G", "N", "?", "-"
 
 _PIECE = re.compile(
     rf"(?P<number>(?:(?<![\w%)])[-+])?{UNSIGNED})(?: ?(?P<percent>%))?"
@@ -44,9 +44,14 @@ def tokenize(text: str, names: Names) -> list[list[Token]]:
             *_named(MODEL, names.models, pieces, start),
             *_named(LOSS, names.losses, pieces, start),
             *_named(SLICE, names.slices, pieces, start),
+            *_named(LOSS, names.measures, pieces, start),
             *_phrase(pieces, start, names),
         ]
         match = pieces[start].match
+        if match[0].lower() in ("every", "each", "all") and start + 1 < len(pieces):
+            word = pieces[start + 1].match[0]
+            if column := names.slice_columns.find(word) or names.slice_columns.find(word.removesuffix("s")):
+                found.append((start + 2, Token(EVERY_SLICE, f"{match[0]} {word}", column)))
         if match["number"]:
             found.append((start + 1, Token(NUMBER, match[0], _figure(match))))
         end = max((end for end, _ in found), default=start + 1)
@@ -66,6 +71,8 @@ def _figure(match: re.Match[str]) -> Figure:
 def _named(symbol: str, index: Index[Any], pieces: list[_Piece], start: int) -> list[tuple[int, Token]]:
     """The longest name that starts here. It may hold brackets, but no other punctuation that parts a sentence."""
     found: list[tuple[int, Token]] = []
+    if not index.continues(pieces[start].key):
+        return found
     so_far, brackets = "", 0
     first = pieces[start].match
     for end, (match, piece_key) in enumerate(pieces[start : start + _LONGEST], start + 1):
