@@ -29,12 +29,9 @@ def read(path):
 
 
 def seconds(function, path):
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        function(path)
-        times.append(time.process_time() - start)
-    return min(times)
+    start = time.process_time()
+    function(path)
+    return time.process_time() - start
 
 
 def bare_parquet(path):
@@ -115,7 +112,7 @@ def main():
     print("| format | lossaudit | bare read | ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         for format, path, bare in (*tables(Path(name)), *logs(Path(name))):
-            ours, theirs = seconds(read, path), seconds(bare, path)
+            ours, theirs = np.min([(seconds(read, path), seconds(bare, path)) for _ in range(5)], axis=0)
             print(f"| {format} | {ours:.3f} s | {theirs:.3f} s | {ours / theirs:.1f} |")
 
 

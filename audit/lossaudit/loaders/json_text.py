@@ -13,6 +13,7 @@ from lossaudit.errors import AuditError
 from lossaudit.loaders.file import File, not_utf8
 
 BLOCK_BYTES = 2**23
+_QUOTED = 20
 _NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))
 _MANY_OPENINGS = b"[" * (limits.NESTING + 1)
 
@@ -51,7 +52,9 @@ def _loads(data: bytes, where: str, line: int = 1) -> Any:
         raise not_utf8(where) from None
     except json.JSONDecodeError as error:
         place = f"line {line + error.lineno - 1:,}, column {error.colno:,}"
-        raise AuditError(f"{where}: {place}: not valid JSON: {error.msg.removesuffix(' at')}.") from None
+        rest = error.doc[error.pos : error.pos + _QUOTED].strip()
+        found = f"before {rest!r}" if rest else "at its end"
+        raise AuditError(f"{where}: {place}: not valid JSON: {error.msg.removesuffix(' at')} {found}.") from None
     except RecursionError:
         raise _too_deep(where) from None
     except ValueError as error:

@@ -15,6 +15,15 @@ from lossaudit.loaders.runs import Run
 BATCH_ROWS = 2**20
 
 Holds = Literal["integers", "numbers", "text", "other"]
+_TYPES: dict[Holds, list[pa.DataType]] = {
+    "integers": [pa.int8(), pa.int16(), pa.int32(), pa.int64(), pa.uint8(), pa.uint16(), pa.uint32()],
+    "numbers": [
+        *(pa.uint64(), pa.float16(), pa.float32(), pa.float64(), pa.bool_(), pa.null()),
+        *(pa.decimal32(1), pa.decimal64(1), pa.decimal128(1), pa.decimal256(1)),
+    ],
+    "text": [pa.string(), pa.large_string(), pa.string_view()],
+}
+_HOLDS = {type.id: kind for kind, types in _TYPES.items() for type in types}
 
 
 class Column(NamedTuple):
@@ -81,14 +90,7 @@ class Loader:
 
 
 def holds(type: pa.DataType) -> Holds:
-    if pa.types.is_dictionary(type):
-        return holds(type.value_type)
-    if pa.types.is_integer(type) and not pa.types.is_uint64(type):
-        return "integers"
-    numeric = (pa.types.is_uint64, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_null)
-    if any(test(type) for test in numeric):
-        return "numbers"
-    return "text" if type in (pa.string(), pa.large_string(), pa.string_view()) else "other"
+    return holds(type.value_type) if pa.types.is_dictionary(type) else _HOLDS.get(type.id, "other")
 
 
 def columns_of(schema: pa.Schema) -> tuple[Column, ...]:
