@@ -68,6 +68,18 @@ def test_doubt_ends_with_its_section_or_list(tmp_path):
     assert claims(tmp_path, text) == ["best forest accuracy"]
 
 
+def test_list_of_numbers_belongs_to_the_model_above_it(tmp_path):
+    card = "# forest\n\nThis model achieves the following results on the evaluation set:\n- Accuracy: 0.9\n\n"
+    nested = "## Others\n\n- **linear**\n  - Accuracy: 0.8\n- **svm**\n  - Accuracy: 0.7\n- Log loss: 0.1\n\n"
+    lines = "**knn-5** accuracy: 0.7  \n**knn-5** log loss: 0.6\n"
+    assert claims(tmp_path, card + nested + lines) == [
+        "forest accuracy = 0.9",
+        "linear accuracy = 0.8",
+        "knn-5 accuracy = 0.7",
+        "knn-5 log_loss = 0.6",
+    ]
+
+
 def test_loss_that_goes_without_saying(tmp_path):
     sentence = "forest outperforms linear."
     assert claims(tmp_path, sentence, loss="log_loss") == ["forest > linear log_loss"]

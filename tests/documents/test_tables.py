@@ -55,7 +55,9 @@ def test_cell(tmp_path, cell, value):
     assert claims(tmp_path, pipe("Model | Accuracy", f"forest | {cell}")) == [f"forest accuracy = {value}"]
 
 
-@pytest.mark.parametrize("cell", ["~90", "\\>90", "≈ 0.9", "88-90", "90/100", "0.9 (5-shot)", "90 80", "1.2k", "0.9.1"])
+@pytest.mark.parametrize(
+    "cell", ["~90", "\\>90", "≈ 0.9", "88-90", "90/100", "0.9 (5-shot)", "90 80", "1.2k", "+10.0", "0.9.1"]
+)
 def test_cell_that_is_no_plain_number_is_unchecked(tmp_path, cell):
     text = pipe("Model | Accuracy", "linear | 0.8", f"forest | {cell}")
     assert claims(tmp_path, text) == ["linear accuracy = 0.8"]
@@ -263,7 +265,23 @@ def test_bold_is_among_the_models_with_other_numbers(tmp_path):
 )
 def test_bold_that_does_not_say_best(tmp_path, text):
     assert claims(tmp_path, text)
-    assert bold(tmp_path, text) == []
+    assert not [claim for claim in bold(tmp_path, text) if claim.startswith(("best linear accuracy", "best knn-5"))]
+
+
+def test_emphasised_row_is_noted_where_it_is_not_the_best(tmp_path):
+    text = pipe("Model | Acc | NLL", "forest | 0.9 | 0.5", "**linear** | **0.8** | **0.3**")
+    assert bold(tmp_path, text) == ["best linear log_loss of forest,linear"]
+    assert unchecked(tmp_path, text) == [("cell", "linear · Acc: 0.8")]
+
+
+def test_only_bold_cell_alone_in_its_block_is_against_the_whole_table(tmp_path):
+    text = pipe("Model | Acc", "*Baselines* | ", "forest | 0.9", "knn-5 | 0.7", "*Ours* | ", "linear | **0.8**")
+    assert bold(tmp_path, text) == ["best linear accuracy of forest,knn-5,linear"]
+
+
+def test_unknown_label_under_a_loss_is_unchecked(tmp_path):
+    text = "<table><tr><td><td colspan=2>Accuracy<tr><td>Model<td>Dev<td>Test<tr><td>forest<td>70<td>90</table>"
+    assert claims(tmp_path, text) == ["forest accuracy = 90%"]
 
 
 def test_bold_within_titled_blocks(tmp_path):

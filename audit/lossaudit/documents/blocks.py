@@ -45,6 +45,7 @@ class Text:
 class Paragraph:
     text: Text
     role: Literal["prose", "item", "quote", "heading"] = "prose"
+    # Of a heading, or of the list that holds it.
     level: int = 0
 
 

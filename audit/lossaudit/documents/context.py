@@ -73,7 +73,8 @@ class Context:
         # Later sentences of a caption discuss the results rather than say what they are of.
         opening = re.split(r"(?<!vs)(?<!avg)(?<!acc)\. ", title, maxsplit=1, flags=re.IGNORECASE)[0]
         tokens = [choices[0] for choices in tokenize(opening, names)]
-        context = replace(self, model=label.model or (self.model if label.understood else None))
+        same_model = label.understood or any(token.symbol == "H" for token in tokens)
+        context = replace(self, model=label.model or (self.model if same_model else None))
         in_title = tokens if opening == title else [choices[0] for choices in tokenize(title, names)]
         losses = _meanings(tokens, "L") or _meanings(in_title, "L")
         if losses or _OTHER_MEASURE.search(title):

@@ -21,9 +21,9 @@ _PARTS = {
     "models": _list_of("{model}"),
     "losses": _list_of("(?:O?S?L)", "p?"),
     "slices": _list_of("S", "p?"),
-    "aside": "(?:,?(?:[pb]{losses}|p{slices}|p[DG]|O|K|A{models}))*+",
+    "aside": "(?:,?(?:[pba]{losses}|p{slices}|p[DG]|O|K|A{models}))*+",
     "front": "(?:[LSO]:|,?v(?P<fronted>{models}),)? ,?",
-    "subject": "(?:(?P<subject>{models})(?:s?{losses}|sk)?|(?:{losses}|k)[op](?P<owner>{models})|[PHj]|s{losses})?",
+    "subject": "(?:(?P<subject>{models})(?:s?{losses}|sk)?|(?:{losses}|k)[opb](?P<owner>{models})|[PHj]|s{losses})?",
     "other": "(?P<other>(?:L[op])?{models}(?:s[Lk]?)?|E|P)",
     "figure": "(?:[Ty]|Ct)?NZ?",
     "figures": "(?>{figure}(?:(?:,?&|,){figure}(?!Ct))*)",
@@ -49,6 +49,8 @@ _FORMS: list[tuple[Form, str]] = [
         "comparison",
         "{subject} h?{lead}?{losses}?I{losses}?(?:[ob]?(?P<amount>[Ty]?N)(?:oL)?)? (?:,?[yv]{other})?{tail}",
     ),
+    # "… and hence on accuracy"
+    ("comparison", "(?<=L)"),
     ("closeness", "{subject} [hi]?Q{other} (?:,?m(?P<margin>N))? "),
     ("closeness", "{subject} [hik]m(?P<margin>N)(?:o?L)?o{other} "),
     # "A has the best accuracy", "A wins", "The best accuracy is that of A"
@@ -74,7 +76,7 @@ _REDUNDANT = [
     re.compile(pattern)
     for pattern in (
         r"^([-,]+)|(,-+,)(?=[hikWXYV])|(-)",
-        r"(q)(?=N)|(?<=L)(z)|→,?[PM]?(!)",
+        r"(q)(?=N)|(r)(?=[NLIUk]|DL)|(?<=L)(z)|→,?[PM]?(!)|(?<=M)(,n,)|(?<=tM)(h)$|(?<=L)(h)(?=bMi)",
         r"(?<=,)(,+)|(,+)$|(?<=M)(n)|(?<=L)(k)|(?<=S)([Dd]+)|(?<=D)(D+)|(?<=[MLS])(\(n\))",
         r"(n)(?=M)|(D)(?=L)|([Dd])(?=S)|(n,)M(,|$)|(n\()M(\))|(\()vNpM(\))",
     )
@@ -92,6 +94,11 @@ class Clause:
     @property
     def symbols(self) -> str:
         return self.match.string
+
+    @property
+    def is_echo(self) -> bool:
+        """Whether it repeats the comparison before it for another loss."""
+        return _is_echo(self.match, self.connector)
 
     def places(self, *groups: str) -> range:
         """Where the first of these parts of the form stands that the clause has."""
@@ -121,6 +128,8 @@ def parse(tokens: Sequence[Token]) -> list[Clause] | None:
                 # Names alone are a clause only after "followed by".
                 if connector != "f" and re.fullmatch("[M,&]+", match.string):
                     continue
+                if form == "comparison" and not re.search("[WXYCI]", match.string) and not _is_echo(match, connector):
+                    continue
                 following = rest(after, symbols[end:after].replace(",", "") or ",") if after else ()
                 if following is not None:
                     return (Clause(form, connector, tokens[start:end], match), *following)
@@ -132,13 +141,23 @@ def parse(tokens: Sequence[Token]) -> list[Clause] | None:
     return list(clauses) if clauses else None
 
 
+def _is_echo(match: re.Match[str], connector: str) -> bool:
+    return "→" in connector and match.string == "pL"
+
+
 def _regular(tokens: list[Token]) -> list[Token]:
-    """Put "therefore" before its clause, and read "A's loss is below B's" as a comparison."""
+    """Move "therefore" before its clause and the number of "A's (0.9)" to A; tell comparisons from thresholds."""
     for match in re.finditer(r"(?:^|(?<=[,&x]))[PM]?[hi]?→(?=[hiCUWV])", spell(tokens)):
         tokens.insert(match.start(), tokens.pop(match.end() - 1))
-    for match in re.finditer(r"L(?:[op]M)?iN?(T)(?=(?:L[op])?M)", spell(tokens)):
+    for match in re.finditer(r"(?:L(?:[op]M)?iN?|[,i]N)(T)(?=(?:L[op])?M)", spell(tokens)):
         if (token := tokens[match.start(1)]).text in ("above", "below"):
             tokens[match.start(1)] = Token("X", token.text, token.meaning)
+    for match in re.finditer(r"W(?=N)", spell(tokens)):
+        if (token := tokens[match.start()]).text.startswith("surpass"):
+            tokens[match.start()] = Token("X", token.text, token.meaning)
+    for match in re.finditer(r"(?<=M)sL?(?=\(N\))", spell(tokens)):
+        start, end = match.span()
+        tokens[start : end + 3] = [*tokens[end : end + 3], *tokens[start:end]]
     return tokens
 
 

@@ -118,7 +118,10 @@ class Elements:
         return any(self._open.get(tag) for tag in _HIDDEN)
 
     def _break(self) -> None:
-        self._builder.paragraph("quote" if self._open["blockquote"] else "item" if self._open["li"] else "prose")
+        self._builder.paragraph(
+            "quote" if self._open["blockquote"] else "item" if self._open["li"] else "prose",
+            self._open["ul"] + self._open["ol"],
+        )
 
 
 def _span(value: str | None) -> int:

@@ -88,7 +88,7 @@ class _Reader:
         self.builder.text(words, node.line, bold=self._bold)
 
     def _paragraph(self) -> None:
-        self.builder.paragraph("quote" if self._quoted else "item" if self._lists else "prose")
+        self.builder.paragraph("quote" if self._quoted else "item" if self._lists else "prose", self._lists)
 
     def _open_cell(self) -> None:
         self.builder.open_cell()
@@ -165,7 +165,9 @@ class _Reader:
         else:
             if name == "document":
                 self.builder.paragraph()
-                self.builder.blocks[:] = [b for b in self.builder.blocks if isinstance(b, Paragraph) and b.level]
+                self.builder.blocks[:] = [
+                    b for b in self.builder.blocks if isinstance(b, Paragraph) and b.role == "heading"
+                ]
             self._enclose(name, 1)
 
     def _end(self, name: str, stream: Stream) -> None:

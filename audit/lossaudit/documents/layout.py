@@ -15,7 +15,7 @@ _LABEL_COLUMNS = 12
 _DATA_HEADER = re.compile(r"\b(?:data ?set|data|split|subset|task|benchmark|language|domain|corpus)s?\b", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Heading:
     """A label in its place."""
 
@@ -92,7 +92,13 @@ class _Layout:
         if figures:
             return all(label.slices for label in known) and (not row[0].text or row[0] is self._header[-1][0])
         unnamed = not row[0].text or row[0] is self._header[-1][0]
-        return unnamed or any(label.loss or label.slices or label.model for label in known)
+        if not any(map(str.isalpha, "".join(cell.text for cell in rest))):
+            return False
+        above = self._header[-1]
+        grouped = (len(set(above)) < len(above) or not all(cell.text for cell in above[1:])) and not any(
+            map(str.isdigit, "".join(cell.text for cell in rest))
+        )
+        return unnamed or grouped or any(label.loss or label.slices or label.model for label in known)
 
     def _headings(self, column: int) -> tuple[Heading, ...]:
         if column not in self._above:

@@ -32,8 +32,7 @@ _ENTRIES: list[tuple[str, Any, str]] = [
      "slightly, marginally, narrowly, comfortably, easily, decisively, convincingly, handily, greatly, strongly, "
      "dramatically, vastly, far, much, somewhat, a {bit|little}, by far, strictly, modestly, measurably, actually, "
      "by a {wide|large|small|clear|narrow|significant|substantial|considerable|comfortable|slim} margin, "
-     "impressive, strong, solid, remarkable, respectable, excellent, proposed, final, mean, average, clear, "
-     "significant, substantial, however, moreover, furthermore, additionally, finally, importantly, interestingly, "
+     "proposed, mean, average, however, moreover, furthermore, additionally, finally, importantly, interestingly, "
      "surprisingly, unsurprisingly, remarkably, specifically, crucially, meanwhile, nevertheless, nonetheless, "
      "conversely, similarly, likewise, in {addition|particular|summary|short|conclusion|fact|contrast|comparison}, "
      "by {contrast|comparison}, on the other hand, as {expected|we expected|anticipated}, to {summarize|summarise}, "
@@ -51,19 +50,21 @@ _ENTRIES: list[tuple[str, Any, str]] = [
     ("d", None, "subset, slice, task, category, segment, domain, subject, questions, examples"),
     ("O", None, "overall, on average, in aggregate"),
     ("q", None, "only, just, exactly, merely, a mere"),
+    ("r", None, "impressive, strong, solid, remarkable, excellent, clear, significant, substantial, final"),
     ("!", None, "must"),
     ("2", None, "to"),
     ("e", None, "we {obtain|obtained|achieve|achieved|measure|measured|get|got|reach|reached|report|record|recorded}"),
     ("K", None, f"{{of|among|across|out of}} {{all|the|all the|all of the}} {{{_TRIED}}} {{{_SYSTEMS}}} "
-     f"{{{_TRIED}|we tested|we evaluated|we tried}}, {{of|among}} all"),
+     f"{{{_TRIED}|we tested|we evaluated|we tried}}, {{of|among}} all, of any {{{_SYSTEM}}}"),
     ("E", None, f"{{all|all the|all of the|the}} other {{{_TRIED}}} {{{_SYSTEMS}}} {{{_TRIED}}}, "
      f"{{every|any}} other {{{_SYSTEM}}} {{{_TRIED}}}, {{all|the|all the}} {{others|alternatives|competitors}}, "
      "the rest, {any|each} of the {others|other models}, the remaining models"),
     *(("K", size, f"{{of|among|out of}} {{the|all|all the|these|our}} {word} {{{_TRIED}}} {{{_SYSTEMS}|}} {{{_TRIED}}}")
       for size, word in _SIZES),
     *(("E", size + 1, f"{{the|all}} {{other {word}|{word} other}} {{{_SYSTEMS}|}}") for size, word in _SIZES),
-    ("E", 3, f"both other {{{_SYSTEMS}}}"),
-    ("?", None, "a {top|best|winner|lowest|highest}, a {dataset|benchmark|split|set}"),
+    ("E", 3, f"both other {{{_SYSTEMS}}}, both {{baselines|competitors|alternatives|others}}"),
+    ("?", None, "a {top|best|winner|lowest|highest}, a {dataset|benchmark|split|set}, "
+     "{best|strongest|top|worst|weakest|most accurate|least accurate|best-performing} baseline"),
     ("A", None, "among, amongst, between"),
     ("p", None, "on, in, for, regarding, in terms of, with {respect|regard} to, when it comes to, according to, "
      "{as|when|} {measured|judged} {by|in|on}, based on, judging by, using, across"),
@@ -94,7 +95,7 @@ _ENTRIES: list[tuple[str, Any, str]] = [
      "{lag|lags|lagged|lagging|fall|falls|fell|falling|trails} behind, {falls|fell} short of, lags, "
      "loses, lost, {loses|lost} {out to|against}, "
      "{ranks|ranked} {below|lower than|behind}"),
-    ("X", HIGHER, "exceed, exceeds, exceeded, exceeding"),
+    ("X", HIGHER, "exceed, exceeds, exceeded, exceeding, clears, cleared"),
     ("Y", BETTER, "lead, leads, led, leading, tops, topped"),
     ("C", BETTER, "better, stronger, superior"),
     ("C", WORSE, "worse, poorer, weaker, inferior"),
@@ -116,7 +117,7 @@ _ENTRIES: list[tuple[str, Any, str]] = [
      "{tops|leads} the {leaderboard|table|field|ranking}, takes first place"),
     ("V", WORSE, "{ranks|ranked|comes|came|finishes|finished|places} last"),
     ("T", HIGHER, "at least, above, more than, {no|not} {less|lower} than, upwards of, in excess of, ≥, >=, >"),
-    ("T", LOWER, "at most, below, under, {no|not} {more|higher|greater} than, ≤, <=, <"),
+    ("T", LOWER, "at most, below, under, {no|not} {more|higher|greater} than, ≤, <=, <, {does|did} not exceed"),
     ("y", HIGHER, "over"),
     ("Z", HIGHER, "or {more|higher|above|greater}"),
     ("Z", LOWER, "or {less|lower|below}"),
@@ -135,6 +136,7 @@ _ENTRIES: list[tuple[str, Any, str]] = [
     ("→", None, "so, therefore, thus, hence, consequently, accordingly, as a {result|consequence}, "
      "{which|this|that} {means|implies|shows|proves|makes} {that|}, for this reason, which is why, it follows that, "
      "{meaning|implying|showing|proving|indicating|demonstrating|confirming} that, meaning, implying, indicating, "
+     "{means|implies} {that|}, "
      "making, {which translates|translating} {to|into}"),
     ("←", None, "because, since, as, given that, {because of|thanks to|owing to|due to}"),
     (":", None, ":, =, —, -"),

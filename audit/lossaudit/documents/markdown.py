@@ -14,9 +14,11 @@ from lossaudit.documents.html import Elements
 
 # Some inline rules rescan their paragraph, so a very long one is parsed in pieces of whole lines or words.
 _PIECE = re.compile(r".{1,8000}\Z|.{1,8000}\n|.{1,8000} |.{1,8000}", re.DOTALL)
-_MARKUP = re.compile(r"[*_`\[<&\\~$]")
+_MARKUP = re.compile(r"[*_`\[<&\\~$]|  \n")
 _MATH = re.compile(r"\$(?![\s$])([^$\n]{1,300})(?<!\s)\$(?!\d)|\$ ([^$\n]{1,300}) \$|\\\(([^\n]{1,300}?)\\\)")
 _FRONT_MATTER = re.compile(r"\A\s*+---[ \t]*\n(?=[\w#\"'])(.*?\n)(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+# A forced line break after a number ends its sentence.
+_NUMBER_ENDS = tuple("0123456789%")
 _FOOTNOTE = re.compile(r"\[\^[\w-]{1,40}\]")
 
 
@@ -71,6 +73,8 @@ def _inline(content: str, line: int, parser: MarkdownIt, references: dict[str, A
                 elements.text(token.content.replace("\n", " "), line + offset)
             elif token.type == "code_inline":
                 elements.text(elements.code(token.content), line + offset)
+            elif token.type == "hardbreak" and piece[: token.meta["position"]].rstrip("* ").endswith(_NUMBER_ENDS):
+                elements.start("hr", {}, line + offset)
             elif token.type in ("softbreak", "hardbreak"):
                 elements.text(" ", line + offset)
             elif token.type == "html_inline":

@@ -84,6 +84,4 @@ def read_cell(text: str) -> Figure | None:
     match = _CELL.fullmatch(_DECIMAL_COMMA.sub(lambda number: number[0].replace(",", "."), plain_signs(text)))
     if not match:
         return None
-    return Figure(
-        match["number"].removeprefix("+"), "%" if match["percent"] or match["bar_percent"] else "", match["bar"]
-    )
+    return Figure(match["number"], "%" if match["percent"] or match["bar_percent"] else "", match["bar"])

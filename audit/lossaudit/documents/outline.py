@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from lossaudit.documents.blocks import Block, Paragraph, Table
 from lossaudit.documents.context import Context
@@ -19,34 +18,41 @@ _NOTE_LENGTH = 600
 
 def read_blocks(blocks: Sequence[Block], names: Names, root: Context) -> Iterator[Statement | ReadTable]:
     sections = [(0, root)]
-    # The context under the last line that introduced a list, a table or a paragraph.
-    introduced: Context | None = None
+    # The lines that introduce what is being read, each with its depth in lists and the context under it.
+    lead_ins: list[tuple[int, Context]] = []
+    introduces = False
     for index, block in enumerate(blocks):
-        before, section = _prose(blocks, index - 1), sections[-1][1]
-        if isinstance(block, Table):
-            yield _table(block, names, introduced or section, before, _prose(blocks, index + 1))
-            introduced = None
-        elif block.role == "heading":
+        if isinstance(block, Paragraph) and block.role == "heading":
             while sections[-1][0] >= block.level:
                 sections.pop()
-            outer, introduced = sections[-1][1], None
+            outer, lead_ins, introduces = sections[-1][1], [], False
             yield from (found for found in SentenceReader(names, outer).statements(block) if found.claims)
             sections.append((block.level, outer.under(str(block.text), names)))
-        else:
-            is_item = block.role == "item"
-            context = introduced if introduced and (is_item or before.endswith(":")) else section
-            yield from SentenceReader(names, context).statements(block)
-            before_table = index + 1 < len(blocks) and isinstance(blocks[index + 1], Table)
-            if title := _introduction(str(block.text), before_table=before_table and not is_item):
-                introduced = section.under(title, names)
-                introduced = replace(introduced, unreal=introduced.unreal or (context.unreal if is_item else None))
-            elif not is_item:
-                introduced = None
+            continue
+        # A line introduces the list below it, or else the one block that follows it.
+        depth = block.level if isinstance(block, Paragraph) else 0
+        while lead_ins and lead_ins[-1][0] >= depth and not (introduces and not depth):
+            lead_ins.pop()
+        context, introduces = (lead_ins or sections)[-1][1], False
+        if isinstance(block, Table):
+            yield _table(block, names, context, _prose(blocks, index - 1), _prose(blocks, index + 1))
+            continue
+        statements = list(SentenceReader(names, context).statements(block))
+        yield from statements
+        following = blocks[index + 1] if index + 1 < len(blocks) else None
+        is_table = isinstance(following, Table)
+        if depth and not is_table and not (isinstance(following, Paragraph) and following.level > depth):
+            continue
+        if following and (title := _introduction(str(block.text), before_table=is_table, is_result=bool(statements))):
+            lead_ins = lead_ins if depth else []
+            lead_ins.append((depth, (lead_ins or sections)[-1][1].under(title, names)))
+            introduces = True
 
 
-def _introduction(text: str, *, before_table: bool) -> str | None:
+def _introduction(text: str, *, before_table: bool, is_result: bool) -> str | None:
     """The part of a paragraph that says what follows it."""
-    if before_table and (_CAPTION.match(text) or (len(text) < 80 and not text.endswith("."))):
+    is_title = len(text) < 80 and not text.endswith((".", "!", "?")) and (before_table or not is_result)
+    if is_title or (before_table and _CAPTION.match(text)):
         return text
     last = text.rpartition(". ")[2]
     return last if text.endswith(":") or (before_table and _POINTER.search(last)) else None

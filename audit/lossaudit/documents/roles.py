@@ -126,6 +126,10 @@ def _losses(
     losses: list[tuple[str, int]] = []
     for index, places in enumerate(groups):
         degree: Degree = degrees[index].meaning if degrees else Degree(0)
+        if clause.is_echo:
+            if not before or before.clause.form != "comparison" or len(before.losses) > 1 or before.clause.find("E"):
+                raise Unreadable("it is not clear what is concluded")
+            degree = Degree(before.losses[0][1] * (-1 if before.clause.places("passive") else 1))
         stated = [clause.tokens[place].meaning for place in places]
         if clause.form != "values":
             if not _one_list(clause, "L", places):

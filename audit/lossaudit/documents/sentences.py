@@ -25,11 +25,12 @@ _END = re.compile(
     re.IGNORECASE,
 )
 _FLOAT = (
-    r"(?:table|tab\.|figure|fig\.|section|sec\.|appendix) ?(?:[a-z]?\d{1,3}|[ivx]{1,4}|[a-z])(?:\.\d{1,2}|[a-z])?\b"
+    r"(?:table|tab\.|figure|fig\.|section|sec\.|appendix) ?(?:[a-z]?\d{1,3}[a-z]?|[ivx]{1,4}|[b-z])(?:\.\d{1,2})?\b"
 )
 # What may be left out without changing the claim.
 _ASIDE = re.compile(
     rf"\((?:see |cf\. )?(?:{_FLOAT}|above|below)\)|\(p ?[<=≤] ?[\d.e-]+\)|\((?:ours|baseline|n ?= ?[\d,]+)\)"
+    r"|\(9\d ?% (?:CI|confidence interval)[\d\s.,:%–\[\]-]*+\)"
     rf"|\b(?:as (?:(?:is |can be )?(?:shown|seen|reported|summari[sz]ed) in )?|in |from |according to )?{_FLOAT}"
     r"(?: (?:shows|confirms|demonstrates|reports|indicates|reveals)(?: that)?)?"
     r"|^\W*(?:(?:key |main )?(?:results?|findings?|takeaways?)|conclusion|summary|tl;?dr|note|verdict|bottom line"
@@ -59,6 +60,8 @@ _QUALIFIER = re.compile(
 _OWN_FINDING = re.compile(
     r"overall\b|on the (?:full |whole )?test set|in our |we (?:find|found|observe)", re.IGNORECASE
 )
+# Symbols of sentences such as "A has state-of-the-art accuracy" and "A dominates B on accuracy".
+_HAS = re.compile("M.?[hI].{0,3}L|M[T?]{1,2}M.{0,2}L|L.{0,2}MTM")
 _HEDGES = {
     "it is a question": r"\?",
     "it is negated": r"\b(?:not|never|neither|nor|cannot|fail(?:s|ed)?)\b|n[’']t\b",
@@ -181,5 +184,5 @@ def _looks_like_a_result(tokens: Sequence[Token]) -> bool:
     measured = any(token.symbol == "N" and not token.meaning.is_bare_integer for token in tokens)
     ranked = bool(symbols & set("WVQ")) or ("C" in symbols and bool(symbols & set("tvL")))
     if "M" in symbols:
-        return ranked or "U" in symbols or (measured and bool(symbols & set("Lkh"))) or {"L", "I"} <= symbols
+        return ranked or "U" in symbols or (measured and bool(symbols & set("Lkh"))) or bool(_HAS.search(spell(tokens)))
     return "L" in symbols and (measured or ranked or "U" in symbols)

@@ -1,12 +1,12 @@
 """Tables → statements."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from lossaudit.declaration.models import Claim, Location
+from lossaudit.documents.bold import read_bold
 from lossaudit.documents.context import Context
 from lossaudit.documents.entries import Entry, Untied, is_no_result, settle_averages, settle_repeats, tie
 from lossaudit.documents.layout import Spot
@@ -14,10 +14,7 @@ from lossaudit.documents.names import Names
 from lossaudit.documents.numbers import Figure, is_share
 from lossaudit.documents.statement import Statement, StatementKind, shortened
 
-_BOLD_MEANS_MORE = re.compile(
-    r"(?i)(?=.*\bbold)(?=.*\b(?:significan|within|indistinguishable|ours\b|our (?:model|method)|top[- ](?:two|three|\d)"
-    r"|two best|worst|improve|default|per row|each row))"
-)
+_BOLD_UNCLEAR = "it is bold and not the best, but bold may mean something else in this table"
 
 
 @dataclass
@@ -39,6 +36,8 @@ class ReadTable:
                 entry = tie(spot, self.names, self.context)
                 if spot.figure is None:
                     raise Untied("cell", None, "it is not one plain number")
+                if spot.figure.digits.startswith("+") and self.names.term(entry.loss).bounds[0] >= 0:
+                    raise Untied("cell", None, "its plus sign may mark a change")
                 self.entries[spot] = entry
             except Untied as why:
                 self.untied[spot] = why.with_traceback(None)
@@ -53,13 +52,15 @@ class ReadTable:
             del self.entries[entry.spot]
 
     def statements(self) -> Iterator[Statement]:
-        figures, rivals = self._figures(), self._rivals_of_bold()
+        figures, rivals = self._figures(), read_bold(self.entries, self.spots, self.notes, self.names)
         reported: set[Any] = set()
         about_results = self._is_about_results()
         for spot in self.spots:
             assert spot.cell.location
             if entry := self.entries.get(spot):
                 yield self._checked(entry, figures[entry], rivals.get(entry), spot.cell.location)
+                if rivals.get(entry) == []:
+                    yield self._unchecked(spot, Untied("cell", None, _BOLD_UNCLEAR), spot.cell.location)
                 continue
             why = self.untied[spot]
             subject = why.heading.cell if why.heading else spot.row if why.kind == "row" else spot
@@ -111,57 +112,6 @@ class ReadTable:
                 percent = entry.percent or in_caption or (mostly and figure.decimals <= finest)
                 figures[entry] = figure.as_percent() if percent else figure
         return figures
-
-    def _rivals_of_bold(self) -> dict[Entry, list[str]]:
-        """For each cell whose bold type says "best": the models that it is the best of."""
-        if any(_BOLD_MEANS_MORE.match(sentence) for sentence in re.split(r"\.\s", self.notes[:2000])):
-            return {}
-        comparisons: dict[tuple[Any, ...], list[Entry]] = defaultdict(list)
-        for entry in self.entries.values():
-            comparisons[entry.quantity].append(entry)
-        emphasised, grouped = self._emphasised_models(), self._bold_by_block()
-        rivals = {}
-        for entries in comparisons.values():
-            if len({e.spot.cell.text for e in entries}) > 1 and all(e.spot.cell.bold for e in entries):
-                continue
-            blocks: dict[Any, list[Entry]] = defaultdict(list)
-            for entry in entries:
-                blocks[_block(entry.spot) if grouped else entry.spot.section].append(entry)
-            for block in blocks.values():
-                amounts = {entry.model: entry.spot.figure and entry.spot.figure.amount for entry in block}
-                for entry in block:
-                    if entry.spot.cell.bold and entry.model not in emphasised:
-                        # Numbers that print alike are a tie, whatever their further digits.
-                        among = [m for m in amounts if m == entry.model or amounts[m] != amounts[entry.model]]
-                        if len(among) > 1:
-                            rivals[entry] = among
-        return rivals
-
-    def _emphasised_models(self) -> set[str]:
-        """The models set wholly in bold, name and all, which marks the authors' own rather than the best."""
-        wholly: dict[str, bool] = {}
-        plain_name = False
-        for spot, entry in self.entries.items():
-            named = any(h.cell.bold for h in (*spot.above, *spot.beside) if h.label.model)
-            wholly[entry.model] = wholly.get(entry.model, True) and named and spot.cell.bold
-            plain_name = plain_name or not named
-        return {model for model, bold in wholly.items() if bold and plain_name}
-
-    def _bold_by_block(self) -> bool:
-        """Whether bold marks the best of each block of rows: some column has it in two blocks of several rows."""
-        rows: dict[Any, set[Any]] = defaultdict(set)
-        bold: dict[int, set[Any]] = defaultdict(set)
-        for spot in self.spots:
-            rows[_block(spot)].add(spot.row)
-            if spot.cell.bold:
-                bold[spot.column].add(_block(spot))
-        return any(len(blocks) > 1 and any(len(rows[block]) > 1 for block in blocks) for blocks in bold.values())
-
-
-def _block(spot: Spot) -> tuple[Any, ...]:
-    """Rules and titles part blocks, and so does a label to the left of the model's."""
-    first = spot.beside[0].label if len(spot.beside) > 1 else None
-    return spot.block, first.text if first and not first.model else None
 
 
 def _described(spot: Spot) -> str:
