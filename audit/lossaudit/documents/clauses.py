@@ -57,7 +57,6 @@ class Reading:
         gaps = _with_units([token.meaning for token in clause.find("N", "gap", "lead", "amount")])
         if "R" in clause.symbols and len(gaps) < 2:
             raise Unreadable("it is not clear what is paired with what")
-        turn = -1 if clause.places("passive") else 1
         rivals = [None] if everyone else roles.others
         cases = list(product(roles.subjects, rivals, roles.losses, roles.parts))
         lists = sum(len(items) > 1 for items in (roles.subjects, rivals, roles.losses, roles.slices))
@@ -65,15 +64,15 @@ class Reading:
             self.doubts.append(Unreadable("it is not clear which difference the gap is"))
             gaps = []
         for index, (model, other, (loss, merit), part) in enumerate(cases):
-            if other is None and merit * turn > 0:
+            if other is None and merit > 0:
                 among = [model, *roles.others] if "A" in clause.symbols else None
                 self._claim("best", model, loss, part, roles.via, among=among)
                 continue
             for rival in [other] if other else roles.others:
-                winner, loser = (model, rival) if merit * turn > 0 else (rival, model)
+                winner, loser = (model, rival) if merit > 0 else (rival, model)
                 margin = self._gap(roles, gaps[index], winner, loser, loss, part) if gaps else None
                 self._claim("better", winner, loss, part, roles.via, than=loser, margin=margin)
-        self._beside(roles, turn)
+        self._beside(roles)
 
     def _gap(self, roles: Roles, gap: Figure, winner: str, loser: str, loss: str, part: Slice | None) -> float | None:
         """Claim a stated gap, or return the margin that "by at least" sets."""
@@ -92,7 +91,7 @@ class Reading:
         self._claim("value", winner, loss, part, than=loser, value=sign + gap.digits + gap.unit)
         return None
 
-    def _beside(self, roles: Roles, turn: int) -> None:
+    def _beside(self, roles: Roles) -> None:
         """The numbers of "(0.9 vs 0.8)" and of "the best accuracy, 0.9"."""
         clause = roles.clause
         for group in ("own", "early", "number", "pair"):
@@ -105,7 +104,7 @@ class Reading:
             loss, merit = roles.losses[0]
             first_is_better = (figures[0].amount > figures[-1].amount) == self.names.term(loss).higher_is_better
             # After "is beaten by", the winner's number may come first.
-            if merit * turn < 0 and first_is_better and clause.find("W"):
+            if merit < 0 and first_is_better and clause.find("W"):
                 figures.reverse()
             for model, figure in zip(models, figures, strict=True):
                 self._sure_value(roles, model, figure)

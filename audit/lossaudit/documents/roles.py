@@ -76,7 +76,7 @@ def _subjects(clause: Clause, before: Roles | None, context: Context, *, opens: 
             return before.others or before.subjects
     elif before and "H" not in clause.symbols and clause.connector not in ("v", "u", "f", ":"):
         loser = any(merit < 0 for _, merit in before.losses) and before.clause.find("W")
-        unsure = loser and (clause.connector == "w" or before.clause.places("passive"))
+        unsure = loser and (clause.connector == "w" or (before.clause.places("passive") and "P" in clause.symbols))
         if not unsure and (len(before.subjects) == 1 or not re.search("^[Ps]", clause.symbols)):
             return before.subjects
     raise Unreadable("it is not clear which model it speaks of", "name the model")
@@ -129,7 +129,7 @@ def _losses(
         if clause.is_echo:
             if not before or before.clause.form != "comparison" or len(before.losses) > 1 or before.clause.find("E"):
                 raise Unreadable("it is not clear what is concluded")
-            degree = Degree(before.losses[0][1] * (-1 if before.clause.places("passive") else 1))
+            degree = Degree(before.losses[0][1])
         stated = [clause.tokens[place].meaning for place in places]
         if clause.form != "values":
             if not _one_list(clause, "L", places):
@@ -139,7 +139,7 @@ def _losses(
             stated = named
         for loss in stated or _unstated(clause, degree, before, named, names, context):
             flipped = degree.of_number and not names.term(loss).higher_is_better
-            losses.append((loss, -degree.sign if flipped else degree.sign))
+            losses.append((loss, -degree.sign if flipped != bool(clause.places("passive")) else degree.sign))
     if not set(_meanings(clause, "L")) <= {loss for loss, _ in losses}:
         raise Unreadable("it compares one loss with another")
     return losses
