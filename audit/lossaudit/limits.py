@@ -12,6 +12,7 @@ DOCUMENT_BYTES = 16 * MIB
 NESTING = 64
 UNPACKED_BYTES = 1024 * MIB
 SLICE_VALUES = 10_000
+SLICED_PAIRS = 20_000_000
 
 
 def enforce(where: str, what: str, size: int, limit: int) -> None:

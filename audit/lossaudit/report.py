@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, WithJsonSchema
 
-from lossaudit.declaration.models import ClaimType, Location, Missing, Requirement
+from lossaudit.declaration.models import ClaimType, Ignore, Location, Missing, Requirement
 
 Verdict = Literal["supported", "unsupported", "contradicted"]
 Route = Literal["direct", "affine", "discrepancy", "domination", "excess-risk", "bounds"]
@@ -137,6 +137,16 @@ class Finding(Part):
     evidence: Evidence = {}
     location: Location | None = None
     ignored: str | None = Field(None, description="The reason of the ignore that matched it.")
+
+    def matches(self, ignore: Ignore) -> bool:
+        """An ignore that names a claim with `each` covers all the claims that it expands to."""
+        claim = self.claim or ""
+        return (
+            ignore.rule == self.rule
+            and (ignore.claim in (None, claim) or claim.startswith(f"{ignore.claim}["))
+            and ignore.loss in (None, self.loss)
+            and (ignore.models is None or (bool(self.models) and set(self.models or ()) <= set(ignore.models)))
+        )
 
 
 class Check(Part):

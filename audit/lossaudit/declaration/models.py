@@ -53,14 +53,16 @@ class Data(Table):
     pair_by_row: Flag = Field(False, description="Pair each model's rows by position, not by id.")
     kind: Literal["sample", "population"] = Field("sample", description="Independent draws, or the whole distribution.")
     alpha: Annotated[Number, Field(ge=1e-9, le=0.5)] = Field(0.05, description="Chance of a wrong verdict, per loss.")
-    weight: str | None = Field(None, description="A column of weights, none negative.")
-    cluster: str | None = Field(None, description="The column that names the independent unit.")
-    repeat: str | None = Field(None, description="The column that tells repeated runs apart.")
-    repeat_is: Literal["training", "sampling"] = Field("training", description="What differs between the runs.")
+    weight: Text | None = Field(None, description="A column of weights, none negative.")
+    cluster: Text | None = Field(None, description="The column that names the independent unit.")
+    repeat: Text | None = Field(None, description="The column that tells repeated runs apart.")
+    repeat_is: Literal["training", "sampling", "resampling"] = Field(
+        "training", description="What differs between the runs; resampling is training with other test rows each run."
+    )
     slices: Names = Field([], description="Columns whose values each get a leaderboard.")
-    macro: str | None = Field(None, description="A column of groups, each given the same total weight.")
+    macro: Text | None = Field(None, description="A column of groups, each given the same total weight.")
     candidates_tried: Count | None = Field(None, description="How many models the reported ones were picked from.")
-    failed: str | None = Field(None, description="A column that is true or non-empty where a run failed.")
+    failed: Text | None = Field(None, description="A column that is true or non-empty where a run failed.")
     same: Names = Field([], description="Columns that must agree between models for one id.")
     expected_observations: Count | dict[str, dict[Label, Count]] | None = Field(
         None, description="How many ids the full set has: in all, or as {slice column: {value: count}}."
@@ -69,8 +71,8 @@ class Data(Table):
     models: Names | None = Field(None, description="Keep only these models.")
     where: dict[str, Label] = Field({}, description="Keep the rows where each column equals its value.")
     layout: Literal["long", "wide", "tidy"] = Field("long", description="How the table is arranged.")
-    outcome: str | None = Field(None, description="The column of true outcomes.")
-    prediction: str | None = Field(None, description="The column of predictions.")
+    outcome: Text | None = Field(None, description="The column of true outcomes.")
+    prediction: Text | None = Field(None, description="The column of predictions.")
     prediction_is: Literal["margin", "probability", "label", "value"] | None = Field(
         None, description="What the predictions are."
     )
@@ -78,13 +80,13 @@ class Data(Table):
 
 class LossSpec(Table):
     source: Literal["column", "computed", "none"] = Field("column", description="Where the values come from.")
-    column: str | None = Field(None, description="The column; by default the loss's name.")
+    column: Text | None = Field(None, description="The column; by default the loss's name.")
     kind: str | None = Field(None, description="A catalogue entry; by default the loss's name, if it is one.")
     higher_is_better: Flag | None = Field(None, description="The direction of the column.")
     bounds: Bounds | dict[str, Bounds] | None = Field(None, description="[lowest, highest], or a table by model.")
     bounds_hold: Literal["always", "almost-surely", "in-sample"] = Field("always", description="When they hold.")
     width: NonNegative | None = Field(None, description="The interval width that the author uses.")
-    per: str | None = Field(None, description="A column of denominators, such as tokens.")
+    per: Text | None = Field(None, description="A column of denominators, such as tokens.")
     after_mean: Literal["sqrt", "exp"] | None = Field(None, description="Applied to the mean, as in RMSE.")
     relative_to: Label | None = Field(None, description="Divide each row by this model's.")
     clip: Bounds | None = Field(None, description="Clip each row, or each ratio, to [lowest, highest].")
@@ -136,8 +138,8 @@ class ClaimSpec(Table):
     planned: Flag = Field(False, description="Fixed before the data was seen.")
     require: Requirement = Field("supported", description="The verdicts that pass.")
     where: dict[str, Label] | None = Field(None, description="In place of data.where, for this claim.")
-    macro: str | None = Field(None, description="In place of data.macro, for this claim.")
-    each: str | None = Field(None, description="A column: make one claim for each of its values.")
+    macro: Text | None = Field(None, description="In place of data.macro, for this claim.")
+    each: Text | None = Field(None, description="A column: make one claim for each of its values.")
 
 
 class Claim(ClaimSpec):

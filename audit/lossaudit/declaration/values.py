@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import datetime, time
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -36,6 +37,8 @@ def as_label(value: Any) -> Any:
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
+        return str(value.date())
     return str(value) if isinstance(value, int | float) or hasattr(value, "isoformat") else value
 
 

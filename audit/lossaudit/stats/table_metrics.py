@@ -50,7 +50,7 @@ class TableMetric:
         if prediction.ndim == 3 and prediction.shape[2] <= 2:
             prediction = prediction[:, :, -1]
         self.name = name
-        self.binary = prediction.ndim == 2 and (name == "auc" or (_is_binary(outcome) if binary is None else binary))
+        self.binary = prediction.ndim == 2 and (name == "auc" or (is_binary(outcome) if binary is None else binary))
         self._prediction = prediction
         self._weights = _usable_weights(weights, outcome.shape[1])
         self._wanted = self._weights > 0
@@ -218,7 +218,7 @@ def _tied(differences: ArrayLike) -> Floats:
     return np.where(np.abs(differences) < _ROUNDING, 0.0, differences)
 
 
-def _is_binary(outcome: Floats) -> bool:
+def is_binary(outcome: Floats) -> bool:
     def coded_with(row: Floats, negative: int) -> bool:
         return bool(((row == 1) | (row == negative) | np.isnan(row)).all())
 

@@ -1,0 +1,1 @@
+"""Batches of rows in any order → blocks of models × observations."""

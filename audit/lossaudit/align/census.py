@@ -1,0 +1,40 @@
+"""What one reading of the rows tells about the whole table."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Census:
+    # Rows by model, of those that are audited.
+    rows: Counter[str] = field(default_factory=Counter)
+    # Every model in the data, also those that `data.models` or `data.where` leave out.
+    candidates: set[str] = field(default_factory=set)
+    # For each set of columns that picks rows, the combinations of values in all of the data.
+    choices: dict[tuple[str, ...], set[tuple[str, ...]]] = field(default_factory=dict)
+    # The values of each group column among the audited rows.
+    values: dict[str, set[str]] = field(default_factory=dict)
+    # Rows by (model, repeat).
+    runs: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    # The relative rounding of (column key, model), where it is coarser than a double's.
+    rounding: dict[tuple[str, str], float] = field(default_factory=dict)
+    # Whether some prediction, a list or a number outside [0, 1], rules out reading them all as probabilities.
+    predictions_are_clear: bool = False
+    # Why a stored loss could not be computed from outcome and prediction, by loss.
+    unverifiable: dict[str, str] = field(default_factory=dict)
+
+    def add(self, other: "Census") -> None:
+        self.rows.update(other.rows)
+        self.candidates |= other.candidates
+        for columns, combinations in other.choices.items():
+            self.choices.setdefault(columns, set()).update(combinations)
+        for column, values in other.values.items():
+            self.values.setdefault(column, set()).update(values)
+        self.runs.update(other.runs)
+        for key, rounding in other.rounding.items():
+            self.note_rounding(*key, rounding)
+        self.predictions_are_clear |= other.predictions_are_clear
+        self.unverifiable = other.unverifiable | self.unverifiable
+
+    def note_rounding(self, key: str, model: str, rounding: float) -> None:
+        self.rounding[key, model] = max(rounding, self.rounding.get((key, model), 0))

@@ -1,0 +1,118 @@
+"""Audits from Python."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from lossaudit.declaration import Declaration, Document, find_declaration, parse_declaration, read_declaration
+from lossaudit.engine.audit import Options, run_audit
+from lossaudit.errors import AuditError
+from lossaudit.files import shown_path
+from lossaudit.render import render, write_reports
+from lossaudit.report import ClaimReport, FailOn, Finding, Report
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    """The result of `check`. It shows as the HTML report in a notebook."""
+
+    report: Report
+
+    @property
+    def passed(self) -> bool:
+        return self.report.passed
+
+    @property
+    def claims(self) -> list[ClaimReport]:
+        return self.report.claims
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.report.findings
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON report."""
+        return json.loads(render(self.report, "json"))
+
+    def write(self, folder: PathLike = "reports", formats: Sequence[str] | str = ("html", "json")) -> list[Path]:
+        """Write the reports, and say where they are."""
+        return write_reports(self.report, Path(folder), formats.split(",") if isinstance(formats, str) else formats)
+
+    def __bool__(self) -> bool:
+        """So that `assert lossaudit.check(...)` cannot pass by accident."""
+        return self.passed
+
+    def __repr__(self) -> str:
+        verdicts = {claim.id: claim.verdict_text for claim in self.claims[:10]}
+        return (
+            f"<Audit passed={self.passed} claims={verdicts} findings={sorted({each.rule for each in self.findings})}>"
+        )
+
+    def _repr_html_(self) -> str:
+        from lossaudit.render.html import notebook_html
+
+        return notebook_html(self.report)
+
+
+def check(
+    source: object | None = None,
+    declaration: PathLike | Mapping[str, Any] | None = None,
+    *,
+    claims: Sequence[str] | str = (),
+    documents: Sequence[PathLike] | PathLike = (),
+    fail_on: FailOn = "error",
+    scheduler: str | None = None,
+) -> Audit:
+    """Audit loss tables. Raises `AuditError` where the audit cannot be done.
+
+    `source` is a path or several, a DataFrame, an Arrow table or stream, or a mapping of model names to those; it
+    replaces the declaration's `data.paths`. It may also be a declaration, or a folder that holds one. `declaration`
+    is a path, or a dict shaped like the TOML. `claims` are sentences, and `documents` evaluation reports, to check.
+    """
+    if fail_on not in get_args(FailOn):
+        raise AuditError(f"fail_on must be one of {', '.join(get_args(FailOn))}, not {fail_on!r}")
+    found, tables = resolve(source, declaration)
+    found = with_documents(found, [documents] if isinstance(documents, str | os.PathLike) else documents)
+    sentences = [claims] if isinstance(claims, str) else claims
+    return Audit(run_audit(found, tables, Options(fail_on, sentences, scheduler)))
+
+
+def resolve(
+    source: object | None, declaration: PathLike | Mapping[str, Any] | None
+) -> tuple[Declaration, object | None]:
+    """The declaration, and the tables that replace its paths."""
+    if isinstance(declaration, Mapping):
+        return parse_declaration(declaration), source
+    if declaration is not None:
+        path = Path(declaration)
+        return read_declaration(_declaration_in(path) if path.is_dir() else path), source
+    if source is None:
+        return read_declaration(_declaration_in(Path())), None
+    given = source if isinstance(source, list | tuple) else [source]
+    paths = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+    found = [find_declaration(path) if os.path.isdir(path) else path for path in paths]
+    declarations = [path for path in found if path is not None and path.suffix.lower() == ".toml"]
+    if declarations and len(given) > 1:
+        raise AuditError(f"{shown_path(declarations[0])}: to audit other tables by a declaration, give it as --config")
+    return (read_declaration(declarations[0]), None) if declarations else (parse_declaration({}), source)
+
+
+def with_documents(declaration: Declaration, paths: Sequence[PathLike]) -> Declaration:
+    """The declaration with these further documents, whose paths are relative to the working folder."""
+    declared = {os.path.abspath(declaration.folder / each.path) for each in declaration.documents}
+    added = [Document(path=path) for path in dict.fromkeys(map(os.path.abspath, paths)) if path not in declared]
+    return declaration.but(documents=[*declaration.documents, *added]) if added else declaration
+
+
+def _declaration_in(folder: Path) -> Path:
+    if found := find_declaration(folder):
+        return found
+    raise AuditError(
+        f"{shown_path(folder)}: there is no lossaudit.toml here, and no [tool.lossaudit] in a pyproject.toml. "
+        "Name some tables to audit, or run `lossaudit init TABLE` to write a declaration."
+    )

@@ -1,0 +1,1 @@
+"""Puts an audit's outcome into the report."""

@@ -1,0 +1,25 @@
+"""A claim's margin and threshold as numbers."""
+
+from lossaudit.declaration import ClaimSpec
+from lossaudit.declaration.values import amount
+from lossaudit.plan import Loss
+
+
+def is_percentage(text: float | str | None) -> bool:
+    return isinstance(text, str) and text.rstrip().endswith("%")
+
+
+def is_stored_in_percent(loss: Loss) -> bool:
+    return loss.is_plain and loss.reporting is None and loss.bounds(None) == (0, 100)
+
+
+def margin_of(claim: ClaimSpec) -> tuple[float, bool]:
+    """The margin, and whether it is a share of the other model's risk."""
+    return amount(claim.margin or 0.0), is_percentage(claim.margin)
+
+
+def threshold_of(claim: ClaimSpec, loss: Loss) -> float:
+    """`value` on the reported scale."""
+    if isinstance(claim.value, str) and is_stored_in_percent(loss):
+        return amount(claim.value.replace("%", ""))
+    return amount(claim.value or 0.0)

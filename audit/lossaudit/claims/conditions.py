@@ -1,0 +1,119 @@
+"""Most claims say that some quantities each lie in a region. This says which, and what an interval makes of it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from lossaudit.claims.amounts import margin_of, threshold_of
+from lossaudit.declaration import Claim
+from lossaudit.evidence.estimate import End, Estimate
+from lossaudit.plan import Loss
+from lossaudit.report import Verdict
+
+_ROUNDING = 2.0**-50
+
+
+@dataclass(frozen=True)
+class Condition:
+    """low ≤ R(first) − ratio × R(second) ≤ high, on the scale of rows. With no second, it is about R(first)."""
+
+    first: int
+    second: int | None
+    low: float = -math.inf
+    high: float = math.inf
+    # The region leaves out its ends.
+    strict: bool = False
+    ratio: float = 1.0
+
+    def verdict(self, low: float, high: float, tolerance: float = 0.0) -> Verdict:
+        """What an interval makes of it."""
+        if self._passes(high, -1, tolerance, self.low) is False or self._passes(low, 1, tolerance, self.high) is False:
+            return "contradicted"
+        is_inside = self._passes(low, -1, tolerance, self.low) and self._passes(high, 1, tolerance, self.high)
+        return "supported" if is_inside else "unsupported"
+
+    def judge(self, estimate: Estimate) -> Verdict:
+        return self.verdict(*estimate.interval, estimate.tolerance)
+
+    def could_be(self, verdict: Verdict, estimate: Estimate) -> bool:
+        """Whether some filling of the gaps would give this verdict."""
+        low, high = estimate.low, estimate.high
+        if verdict == "contradicted":
+            fillings = (low.best_case, math.inf), (-math.inf, high.best_case)
+            return any(self.verdict(*ends, estimate.tolerance) == verdict for ends in fillings)
+        noise = min(high.at - low.best_case, high.best_case - low.at)
+        return (
+            bool(self._passes(low.best_case, -1, estimate.tolerance, self.low))
+            and bool(self._passes(high.best_case, 1, estimate.tolerance, self.high))
+            and not (math.isfinite(noise) and noise > self.high - self.low + estimate.tolerance)
+        )
+
+    def supporting_ends(self, estimate: Estimate) -> list[End]:
+        """The ends that must lie inside the region."""
+        return [end for end, edge in ((estimate.low, self.low), (estimate.high, self.high)) if math.isfinite(edge)]
+
+    def contradicting_ends(self, estimate: Estimate) -> list[End]:
+        """The ends that could lie beyond it."""
+        return [end for end, edge in ((estimate.high, self.low), (estimate.low, self.high)) if math.isfinite(edge)]
+
+    def overshoot(self, estimate: Estimate) -> float:
+        """How far the interval reaches out of the region."""
+        edges = (self.low - estimate.low.at, self.low), (estimate.high.at - self.high, self.high)
+        return max((beyond for beyond, edge in edges if math.isfinite(edge)), default=-math.inf)
+
+    def _passes(self, at: float, side: int, tolerance: float, edge: float) -> bool | None:
+        """Whether a number is on the inner side of the lower (−1) or upper (1) edge; None if it is not a number."""
+        if side * edge == math.inf:
+            return True
+        if math.isnan(beyond := side * (at - edge)):
+            return None
+        tolerance += _ROUNDING * abs(edge) if math.isfinite(edge) else 0
+        return bool(beyond < -tolerance if self.strict else beyond <= tolerance)
+
+
+def conditions_of(claim: Claim, loss: Loss, index: Mapping[str, int]) -> list[Condition]:
+    """The claim holds if all of these do."""
+    assert claim.model is not None
+    model = index[claim.model]
+    if claim.type == "excess-at-most":
+        return [Condition(model, None, high=threshold_of(claim, loss))]
+    if claim.type in ("at-most", "at-least"):
+        edge = loss.unreport(threshold_of(claim, loss))
+        is_ceiling = (claim.type == "at-most") != (loss.reporting == "skill")
+        return [Condition(model, None, high=edge) if is_ceiling else Condition(model, None, low=edge)]
+    if claim.type in ("best", "near-best"):
+        return among_others(claim, loss, index, model, claim.radius or 0.0, strict=claim.type == "best")
+    assert claim.than is not None
+    than, (margin, is_share) = index[claim.than], margin_of(claim)
+    # The margin by which the model may be worse; `better` asks for a negative one.
+    allowed = -margin if claim.type == "better" else margin
+    worse = -1 if loss.rows_higher_is_better else 1
+    sides = (1, -1) if claim.type == "equivalent" else (worse,)
+    edges = [_edge(loss, side * allowed, is_share) for side in sides]
+    if len(edges) == 2 and edges[0][0] == edges[1][0]:
+        return [Condition(model, than, edges[1][1], edges[0][1])]
+    strict = claim.type == "better"
+    return [_one_sided(model, than, side, *edge, strict) for side, edge in zip(sides, edges, strict=True)]
+
+
+def among_others(
+    claim: Claim, loss: Loss, index: Mapping[str, int], model: int, allowed: float, strict: bool
+) -> list[Condition]:
+    """That this model is worse than no other by more than `allowed`."""
+    worse = -1 if loss.rows_higher_is_better else 1
+    others = (index[name] for name in claim.among or index)
+    return [_one_sided(model, other, worse, 1.0, worse * allowed, strict) for other in others if other != model]
+
+
+def _one_sided(first: int, second: int, side: int, ratio: float, edge: float, strict: bool) -> Condition:
+    low, high = (-math.inf, edge + 0.0) if side > 0 else (edge + 0.0, math.inf)
+    return Condition(first, second, low, high, strict, ratio)
+
+
+def _edge(loss: Loss, change: float, is_share: bool) -> tuple[float, float]:
+    """R(model) = R(than) changed by this much, as (ratio, difference) on the scale of rows."""
+    if not is_share:
+        return 1.0, change
+    if loss.reporting == "exp":
+        return 1.0, math.log1p(change)
+    return (1 + change) ** (2 if loss.reporting == "sqrt" else 1), 0.0

@@ -1,0 +1,69 @@
+"""What rules find wrong with the data or the declaration, and which verdicts that takes away."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lossaudit.align.frame import Frame
+from lossaudit.arrays import Bools
+from lossaudit.evidence.estimate import Vetoes
+from lossaudit.plan import Loss
+from lossaudit.report import Finding
+
+
+@dataclass(frozen=True)
+class Veto:
+    """Leaves claims unsupported, and keeps the loss from carrying claims on others."""
+
+    # None for every loss.
+    loss: str | None = None
+    # None for every model.
+    models: frozenset[str] | None = None
+    # Claims about one model alone still stand.
+    comparisons_only: bool = False
+
+    def reaches(self, loss: Loss) -> bool:
+        """A loss inherits from those that it is computed from, and a bad scale from those that it is derived from."""
+        if self.loss in (None, loss.name):
+            return True
+        inherits = self.comparisons_only or loss.spec.source == "computed"
+        return inherits and any(ancestor.name == self.loss for ancestor in loss.ancestors())
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A finding, and its consequences. A fault can take a verdict away and never grant one.
+
+    Where the finding names a claim, it leaves that claim unsupported.
+    """
+
+    finding: Finding
+    veto: Veto | None = None
+    # A declared relation that then carries nothing: ("derived_from" or "surrogate_for", the loss that declares it).
+    cuts: tuple[str, str] | None = None
+
+    def blocks(self, loss: Loss, models: Iterable[str], is_comparison: bool) -> bool:
+        veto = self.veto
+        if veto is None or not veto.reaches(loss) or (veto.comparisons_only and not is_comparison):
+            return False
+        return veto.models is None or not veto.models.isdisjoint(models)
+
+
+def vetoes_of(faults: Sequence[Fault], loss: Loss, frame: Frame) -> Vetoes:
+    def blocked(is_comparison: bool) -> Bools:
+        mask = np.zeros(len(frame.models), bool)
+        for veto in (fault.veto for fault in faults if fault.blocks(loss, frame.models, is_comparison)):
+            mask |= [veto is None or veto.models is None or model in veto.models for model in frame.models]
+        return mask
+
+    return Vetoes(blocked(False), blocked(True), _trusts_bounds(faults, loss))
+
+
+def _trusts_bounds(faults: Sequence[Fault], loss: Loss) -> bool:
+    """Bounds that were derived through a relation fall with it."""
+    cuts = {fault.cuts for fault in faults}
+    if not loss.bounds_are_derived:
+        return True
+    chain = [loss, *(ancestor for ancestor in loss.ancestors() if ancestor.bounds_are_derived)]
+    return not any(("derived_from", each.name) in cuts for each in chain)

@@ -1,0 +1,137 @@
+"""A claim's verdict, with all that rules need to explain it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from lossaudit.claims.conditions import Condition
+from lossaudit.claims.faults import Fault
+from lossaudit.declaration import Claim
+from lossaudit.evidence.estimate import Estimate, Gaps
+from lossaudit.plan import Loss, View
+from lossaudit.report import Guarantee, Premise, Route, Verdict
+
+# Why a claim is not supported.
+Cause = Literal[
+    "fault",  # `Judgement.fault` blocks it.
+    "infinite",  # A risk that it needs is infinite.
+    "gaps",  # Some filling of the missing observations would settle it.
+    "route",  # No route carries it from a loss that has data; `Judgement.argument` says why.
+    "noise",  # The interval does not settle it.
+    "opposite",  # The evidence establishes the opposite.
+    "reference",  # Its `reference` is not shown to be a minimiser, or is shown not to be.
+    "pointwise",  # `dominates` fails on some rows, or is claimed of a population from a sample.
+    "deviation",  # The bound on Δₙ(r) is above the claimed value.
+    "mismatch",  # A stated number is not the recomputed one.
+    "out-of-range",  # A stated number is one that the bounds rule out.
+    "not-best",  # A highlighted cell is not the best.
+]
+# Why an argument from another loss does not carry a claim.
+Obstacle = Literal[
+    "unrelated",  # No declared relation carries a claim of this type between the two losses.
+    "nonlinear",  # One is a nonlinear transform of the other.
+    "fault",  # `Argument.fault` cuts the relation, or vetoes a loss on the way.
+    "kind-not-declared",  # A theorem would apply if the surrogate's `kind` were written out.
+    "uncalibrated",
+    "restricted-class",
+    "optimum-beaten",  # A model is shown to beat `optimal_risk`.
+    "too-weak",  # A route applies, but its bound does not settle the claim.
+]
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The numbers that a report gives for a claim."""
+
+    quantity: str
+    estimate: float | None = None
+    interval: tuple[float, float] | None = None
+    region: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What one body of evidence makes of a claim."""
+
+    verdict: Verdict
+    cause: Cause | None = None
+    guarantee: Guarantee | None = None
+    shown: Shown | None = None
+    # The condition that decided, or that came closest to failing, and its estimate. Both are on the scale of rows.
+    condition: Condition | None = None
+    estimate: Estimate | None = None
+    # The models of that condition; or those that the cause is about.
+    models: tuple[str, ...] = ()
+    gaps: Gaps = field(default_factory=Gaps)
+    # Whether every end that could have contradicted the claim rests on rows.
+    could_contradict: bool = False
+    derivation: tuple[str, ...] = ()
+    # Numbers particular to the type of claim:
+    #   value              "stated" and "actual" as printed (so × 100 where "percent"), "unit", "cut_off"
+    #   highlighted best   "risks" by model, "best"
+    #   dominates          "worse" (a Tally of the rows where it fails)
+    #   localized-class    "surely", "possibly", "unsettled", "wrong": lists of models
+    #   deviation-at-most  "bound", "possibly"
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Argument:
+    """How a claim fares when argued from another loss."""
+
+    # None where the claim names none, and no loss with data is related to its own.
+    via: Loss | None
+    route: Route | None = None
+    # None where the argument carries the claim.
+    obstacle: Obstacle | None = None
+    # The obstacle as a sentence, with its numbers.
+    reason: str = ""
+    fault: Fault | None = None
+    # What the route makes of the claim; None where there is no route, or no need to follow it.
+    decision: Decision | None = None
+    # The ε of a `discrepancy` route, in units of the claim's loss.
+    epsilon: float = 0.0
+    premises: tuple[Premise, ...] = ()
+
+
+@dataclass(frozen=True)
+class Judgement:
+    claim: Claim
+    text: str
+    loss: Loss
+    view: View
+    decision: Decision
+    route: Route | None
+    # Where the claim names a `via`, or its loss has no data.
+    argument: Argument | None = None
+    fault: Fault | None = None
+    premises: tuple[Premise, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.claim.id or ""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.decision.verdict
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.decision.cause
+
+    @property
+    def models(self) -> list[str]:
+        """The claim's model, then the one that it is compared with, or that it stands or falls against."""
+        named = [self.claim.model, self.claim.than, *self.decision.models]
+        return list(dict.fromkeys(model for model in named if model is not None))
+
+    @property
+    def is_approximate(self) -> bool:
+        return self.verdict == "supported" and self.decision.guarantee == "approximate"
+
+    @property
+    def met(self) -> bool:
+        """Whether the verdict satisfies the claim's `require`."""
+        if self.verdict == "supported":
+            return not (self.claim.require == "guaranteed" and self.is_approximate)
+        return self.claim.require == "not-contradicted" and self.cause == "noise" and self.decision.could_contradict

@@ -1,0 +1,73 @@
+"""The level of each one-sided bound, which pays for however the claim was picked."""
+
+from dataclasses import dataclass, replace
+
+from lossaudit.claims.validate import is_exact
+from lossaudit.declaration import Claim
+from lossaudit.evidence.book import Book
+from lossaudit.words import count, number
+
+
+@dataclass(frozen=True)
+class Levels:
+    """None asks for exact answers."""
+
+    # For a difference and for a risk that were picked after seeing the data.
+    pair: float | None = None
+    risk: float | None = None
+    # To support a planned claim, and to contradict it.
+    planned: tuple[float, float] | None = None
+    # Why they are what they are.
+    pair_reason: str = ""
+    risk_reason: str = ""
+    planned_reason: str = ""
+
+    @classmethod
+    def of(cls, claim: Claim, book: Book, planned_claims: int) -> "Levels":
+        frame, plan = book.frame, book.frame.plan
+        if is_exact(claim, plan):
+            return cls()
+        view, alpha, candidates = plan.view_of(claim), plan.data.alpha, frame.candidates
+        choices = frame.choices(view.where_columns)
+        sliced = f" in each of {choices:,} slices" if choices > 1 else ""
+        shared = f"α = {number(alpha)} is shared by both ends of every"
+        levels = cls(
+            book.pair_level(view),
+            book.risk_level(view),
+            pair_reason=f"{shared} difference among {count(candidates, 'model')}{sliced}",
+            risk_reason=f"{shared} risk of {count(candidates, 'model')}{sliced}",
+        )
+        if not claim.planned:
+            return levels
+        others = max(len(frame.models) - 1, 1)
+        bounds = planned_claims * {"equivalent": 2, "best": others, "near-best": others}.get(claim.type, 1)
+        reason = f"a planned claim is supported at α = {number(alpha)}, and contradicted at α / {bounds:,}"
+        return replace(levels, planned=(alpha, alpha / bounds), planned_reason=reason)
+
+    def steps(self, is_pair: bool) -> tuple[float | None, ...]:
+        """The level at which the claim can be supported; then, if it differs, the one for any other verdict."""
+        return tuple(dict.fromkeys(self.planned)) if self.planned else (self.pair if is_pair else self.risk,)
+
+    def reason(self, is_pair: bool) -> str:
+        return self.planned_reason or (self.pair_reason if is_pair else self.risk_reason)
+
+    def unplanned(self) -> "Levels":
+        return replace(self, planned=None, planned_reason="")
+
+    def of_one_risk(self) -> "Levels":
+        """For a route that answers every question from one model's risk."""
+        return replace(self, pair=self.risk, pair_reason=self.risk_reason)
+
+    def shared_by(self, losses: int) -> "Levels":
+        """Where several losses each get a try at one claim."""
+        if losses == 1 or self.pair is None or self.risk is None:
+            return self
+        split = f", and split over the {losses} losses that could carry the claim"
+        return Levels(
+            self.pair / losses,
+            self.risk / losses,
+            self.planned and (self.planned[0] / losses, self.planned[1] / losses),
+            self.pair_reason + split,
+            self.risk_reason + split,
+            self.planned_reason and self.planned_reason + split,
+        )

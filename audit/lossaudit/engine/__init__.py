@@ -1,0 +1,1 @@
+"""Runs the stages of an audit: plan → scan → faults → verdicts → explanations → report."""

@@ -1,0 +1,127 @@
+"""All the evidence of one audit, by loss and view, and the levels that it is read at."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from lossaudit import limits
+from lossaudit.align.frame import Frame
+from lossaudit.evidence.estimate import Evidence, Vetoes
+from lossaudit.evidence.means import MeanEvidence
+from lossaudit.evidence.quantities import Quantities
+from lossaudit.evidence.ranking import Ranking
+from lossaudit.evidence.refiner import Refiner
+from lossaudit.evidence.runs import RunSpread
+from lossaudit.evidence.totals import Totals
+from lossaudit.plan import Loss, View
+from lossaudit.report import Guarantee
+from lossaudit.summary.cells import cell_count, cells_of, grouping_of
+from lossaudit.summary.counts import ObservationCounts
+from lossaudit.summary.moments import Moments
+from lossaudit.summary.predictions import Gather
+from lossaudit.summary.reducer import Reducer, Summaries
+from lossaudit.summary.runs import RunSums
+
+_SHARP_RANKING_VALUES = 2 * 10**6
+_Answer = TypeVar("_Answer")
+
+
+def first_pass(frame: Frame, loss: Loss, view: View) -> Iterator[Reducer[Any, Any]]:
+    """The reducers that evidence on this loss and view starts from."""
+    columns = grouping_of(frame.plan, view)
+    size = cell_count(frame, columns) * len(frame.models) ** 2
+    limits.enforce(f"slicing by {', '.join(columns)}", "slices × models × models", size, limits.SLICED_PAIRS)
+    if loss.of_whole_table:
+        yield Gather(loss)
+    elif loss.has_data:
+        yield Moments(loss, columns)
+        if frame.plan.has_training_runs and frame.plan.is_sample:
+            yield RunSums(loss, columns)
+
+
+def absent_observations(frame: Frame, summaries: Summaries, loss: Loss | None = None, view: View | None = None) -> int:
+    """How many expected ids are in no row. Unless their slices are known, any slice may have lost them."""
+    expected = frame.plan.data.expected_observations
+    if not isinstance(expected, dict):
+        return max(0, (expected or 0) - int(summaries[ObservationCounts()].sum()))
+    ((column, sizes),) = expected.items()
+    found = dict(zip(frame.values[column], summaries[ObservationCounts((column,))].tolist(), strict=True))
+    wanted = set(loss.spec.applies_to.get(column, sizes) if loss else sizes) & set(sizes)
+    view = view or View()
+    if column in view.where_columns:
+        wanted &= {dict(view.where)[column]}
+    if column == view.macro and view.macro_values is not None:
+        wanted &= set(view.macro_values)
+    return sum(max(0, sizes[value] - found.get(value, 0)) for value in wanted)
+
+
+class Book:
+    def __init__(self, frame: Frame, summaries: Summaries, vetoes: Mapping[str, Vetoes]) -> None:
+        self.frame, self.summaries, self._vetoes = frame, summaries, vetoes
+        self._refiner = Refiner(summaries)
+        self._evidence: dict[tuple[str, View], Evidence] = {}
+        self._rankings: dict[tuple[str, View], Ranking] = {}
+        self._intervals: dict[tuple[str, View], tuple[list[tuple[float, float]], Guarantee]] = {}
+
+    def evidence(self, loss: Loss, view: View | None = None) -> Evidence:
+        """For a loss that has data; by default over the audit's own view."""
+        view = view or self.frame.plan.overall
+        if (loss.name, view) not in self._evidence:
+            self._evidence[loss.name, view] = self._open(loss, view)
+        return self._evidence[loss.name, view]
+
+    def ranking(self, loss: Loss, view: View | None = None) -> Ranking:
+        """At the level of the leaderboard. Where it costs little, every bound is sharp and not only its sign."""
+        evidence = self.evidence(loss, view)
+        if (key := (loss.name, evidence.view)) not in self._rankings:
+            models, rows = len(evidence.models), self.frame.census.rows.total()
+            is_cheap = evidence.view == self.frame.plan.overall and models * max(rows, 10_000) <= _SHARP_RANKING_VALUES
+            self._rankings[key] = Ranking.of(evidence, self.pair_level(evidence.view), None if is_cheap else (0.0,))
+        return self._rankings[key]
+
+    def risk_intervals(self, loss: Loss, view: View | None = None) -> tuple[list[tuple[float, float]], Guarantee]:
+        """Each model's interval at the level of the leaderboard, and the weakest guarantee among them."""
+        evidence = self.evidence(loss, view)
+        if (key := (loss.name, evidence.view)) not in self._intervals:
+            self._intervals[key] = evidence.risk_intervals(self.risk_level(evidence.view))
+        return self._intervals[key]
+
+    def vetoes(self, loss: Loss) -> Vetoes:
+        return self._vetoes[loss.name]
+
+    def absent(self, loss: Loss, view: View) -> int:
+        return absent_observations(self.frame, self.summaries, loss, view)
+
+    def settle(self, ask: Callable[[], _Answer]) -> _Answer:
+        """What `ask` gives once all that it asks of the evidence is sharp."""
+        while True:
+            answer = ask()
+            if not self._refiner.refine():
+                return answer
+            self._rankings.clear()
+            self._intervals.clear()
+
+    def pair_level(self, view: View) -> float | None:
+        """For a difference between two models that were picked after seeing the data; None in a population."""
+        candidates = self.frame.candidates
+        return self._level(view, max(candidates * (candidates - 1), 1))
+
+    def risk_level(self, view: View) -> float | None:
+        """For the risk of a model that was picked after seeing the data; None in a population."""
+        return self._level(view, 2 * self.frame.candidates)
+
+    def _level(self, view: View, bounds: int) -> float | None:
+        plan = self.frame.plan
+        return plan.data.alpha / bounds / self.frame.choices(view.where_columns) if plan.is_sample else None
+
+    def _open(self, loss: Loss, view: View) -> Evidence:
+        frame, vetoes, absent = self.frame, self.vetoes(loss), self.absent(loss, view)
+        results = [self.summaries[reducer] for reducer in first_pass(frame, loss, view)]
+        if loss.of_whole_table:
+            from lossaudit.evidence.tables import TableEvidence
+
+            return TableEvidence(frame, loss, view, results[0], absent, vetoes)
+        totals = Totals(results[0], cells_of(frame, view))
+        baseline = None if loss.spec.relative_to is None else frame.index[loss.spec.relative_to]
+        runs = RunSpread.of(results[1], totals.cells, baseline) if len(results) > 1 else None
+        quantities = Quantities(frame, loss, grouping_of(frame.plan, view), totals, absent, vetoes.trusts_bounds)
+        return MeanEvidence(view, quantities, runs, vetoes, self._refiner)

@@ -1,0 +1,113 @@
+"""The first pass's sums over one view, and what they tell of any quantity without another look at the rows."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lossaudit.arrays import Floats, Ints
+from lossaudit.summary.contrasts import ALONE, Fill
+from lossaudit.summary.moments import LossMoments, OwnSums, PairSums, combiner
+
+# A difference of sums of squares keeps no more than this share of their size.
+_CANCELLATION = 1e-13
+_SQUARED = {"weight_squares", "high_weight", "high_squares", "low_weight", "low_squares", "product"}
+
+
+class Spread(NamedTuple):
+    """For each quantity, with r = S − mean × W for a unit of sum S and weight W."""
+
+    units: Floats
+    weight: Floats
+    weight_squares: Floats
+    max_weight: Floats
+    mean: Floats
+    # At least Σr², whatever was lost to rounding.
+    squares: Floats
+    # ΣrW.
+    cross: Floats
+    # How much of `squares` may be rounding.
+    doubt: Floats
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Where a view has several cells, each counts equally."""
+
+    moments: LossMoments
+    cells: Ints
+
+    @cached_property
+    def own(self) -> OwnSums:
+        """By model."""
+        sums = self.moments.own
+        combined = {
+            part.name: combiner(part.name).reduce(getattr(sums, part.name)[self.cells]) for part in fields(sums)
+        }
+        if len(self.cells) > 1:
+            scales = _inverse(sums.weight[self.cells])
+            for name in ("weight", "total", "absolute_total"):
+                combined[name] = (getattr(sums, name)[self.cells] * scales).sum(axis=0)
+        return OwnSums(**combined)
+
+    @cached_property
+    def _filled(self) -> PairSums:
+        return self._combine(self.moments.filled)
+
+    @cached_property
+    def _shared(self) -> PairSums:
+        return self._combine(self.moments.shared) if self.own.gap.any() else self._filled
+
+    def scales(self, first: Ints, second: Ints, fill: Fill) -> Floats | None:
+        """Cells × quantities: the factors that give each cell a total weight of 1."""
+        if len(self.cells) == 1:
+            return None
+        own, models = self.moments.own, len(self.own.count)
+        sums = self.moments.shared if fill == "shared" else self.moments.filled
+        weights = np.broadcast_to(sums.weight[self.cells], (len(self.cells), models, models))[:, first, second]
+        if second[0] == ALONE:
+            is_whole = (own.gap[self.cells][:, first] == 0) | (fill == "shared")
+            weights = np.where(is_whole, own.weight[self.cells][:, first], weights)
+        return _inverse(weights)
+
+    def spread(
+        self, first: Ints, second: Ints, ratio: Floats | float, fill: Fill, absent: int, at_absent: Floats
+    ) -> Spread:
+        """Of loss(first) − ratio × loss(second), with `absent` further units of weight 1 and value `at_absent`."""
+        sums = self._shared if fill == "shared" else self._filled
+        if second[0] == ALONE:
+            second, ratio = first, 0.0
+
+        def at(matrix: Floats, row: Ints = first, column: Ints = second) -> Floats:
+            return matrix[row if len(matrix) > 1 else row * 0, column if matrix.shape[1] > 1 else 0]
+
+        high, low = (sums.high, sums.high_weight, sums.high_squares), (sums.low, sums.low_weight, sums.low_squares)
+        own, other = (low, high) if fill == "low" else (high, low)
+        product = at(sums.product, second, first) if fill == "low" else at(sums.product)
+        with np.errstate(all="ignore"):
+            total, by_weight = (at(own[k]) - ratio * at(other[k], second, first) + absent * at_absent for k in (0, 1))
+            size = at(own[2]) + ratio**2 * at(other[2], second, first) + absent * at_absent**2
+            units, weight, weight_squares = (
+                at(each) + absent for each in (sums.units, sums.weight, sums.weight_squares)
+            )
+            mean, doubt = total / weight, _CANCELLATION * size
+            squares = size - 2 * ratio * product - 2 * mean * by_weight + mean**2 * weight_squares
+            cross, max_weight = by_weight - mean * weight_squares, np.maximum(at(sums.max_weight), absent > 0)
+        return Spread(units, weight, weight_squares, max_weight, mean, np.maximum(squares, 0) + doubt, cross, doubt)
+
+    def _combine(self, sums: PairSums) -> PairSums:
+        if len(self.cells) == 1:
+            return PairSums(*(getattr(sums, part.name)[self.cells[0]] for part in fields(sums)))
+        scales = _inverse(sums.weight[self.cells])
+        powers = {part.name: 0 if part.name == "units" else 1 + (part.name in _SQUARED) for part in fields(sums)}
+        return PairSums(
+            *(
+                combiner(part.name).reduce(getattr(sums, part.name)[self.cells] * scales ** powers[part.name])
+                for part in fields(sums)
+            )
+        )
+
+
+def _inverse(weights: Floats) -> Floats:
+    return np.divide(1, weights, out=np.zeros(weights.shape), where=weights > 0)

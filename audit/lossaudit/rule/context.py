@@ -1,0 +1,89 @@
+"""What rules get to see, before the verdicts and after."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from lossaudit.align.frame import Frame
+from lossaudit.claims.faults import Fault
+from lossaudit.claims.judgement import Judgement
+from lossaudit.declaration import Claim, Data, Location
+from lossaudit.evidence.book import Book, absent_observations
+from lossaudit.evidence.estimate import Evidence
+from lossaudit.evidence.ranking import Ranking
+from lossaudit.loaders.dataset import Dataset
+from lossaudit.plan import Loss, Plan, View
+from lossaudit.report import Finding
+from lossaudit.summary.counts import ObservationCounts
+from lossaudit.summary.reducer import Reducer, Summaries
+
+if TYPE_CHECKING:
+    from lossaudit.documents import Statement
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The declaration, and summaries of the rows."""
+
+    frame: Frame
+    dataset: Dataset
+    summaries: Summaries
+    # Each has its id, and `each` is expanded.
+    claims: Sequence[Claim]
+    # Of all documents.
+    statements: Sequence["Statement"]
+
+    @property
+    def plan(self) -> Plan:
+        return self.frame.plan
+
+    @property
+    def data(self) -> Data:
+        return self.plan.data
+
+    @property
+    def losses(self) -> Mapping[str, Loss]:
+        return self.plan.losses
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """In the order of every array that has an axis of models."""
+        return self.frame.models
+
+    @property
+    def observations(self) -> int:
+        """How many ids are in any row."""
+        return int(self.summary(ObservationCounts()).sum())
+
+    @property
+    def absent_observations(self) -> int:
+        """How many more `expected_observations` says that there are."""
+        return absent_observations(self.frame, self.summaries)
+
+    def summary(self, reducer: Reducer[Any, _Result]) -> _Result:
+        return self.summaries[reducer]
+
+    def locate(self, *keys: str | int) -> Location | None:
+        """Where a key such as ("losses", "mse", "bounds") stands in the declaration."""
+        return self.plan.declaration.locate(*keys)
+
+
+@dataclass(frozen=True)
+class Outcome(Facts):
+    """The facts, and what came of them."""
+
+    book: Book
+    faults: Sequence[Fault]
+    judgements: Sequence[Judgement]
+    # Those so far: of faults and claims, then of the reviews of earlier rules.
+    findings: list[Finding] = field(default_factory=list)
+
+    def evidence(self, loss: Loss, view: View | None = None) -> Evidence:
+        """For a loss that has data; by default over the audit's own view."""
+        return self.book.evidence(loss, view)
+
+    def ranking(self, loss: Loss, view: View | None = None) -> Ranking:
+        """Which models are shown to beat which, as on the leaderboard."""
+        return self.book.ranking(loss, view)

@@ -1,0 +1,1 @@
+"""Reducers: a block in, a mergeable summary out."""

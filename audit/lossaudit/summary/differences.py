@@ -1,0 +1,31 @@
+"""The row-by-row difference between two losses of each model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lossaudit.align.block import Block
+from lossaudit.arrays import Floats
+from lossaudit.plan import Loss
+from lossaudit.summary.cells import segments, sorted_measure
+from lossaudit.summary.reducer import Reducer
+
+
+@dataclass(frozen=True)
+class LossDifference(Reducer[Floats, Floats]):
+    """Gives [weighted total, weight] × cells × models, over the rows where a model has both. They share their `per`."""
+
+    loss: Loss
+    other: Loss
+    grouping: tuple[str, ...]
+
+    def update(self, block: Block) -> Floats:
+        cells = segments(block, self.grouping)
+        one, other = (sorted_measure(block, loss, self.grouping) for loss in (self.loss, self.other))
+        weights = np.broadcast_to(1.0 if one.model_weights is None else one.model_weights, one.value.shape)
+        for absent in (one.absent, other.absent):
+            weights = weights if absent is None else np.where(absent, 0, weights)
+        return np.stack([cells.per_cell((one.value - other.value) * weights), cells.per_cell(weights)])
+
+    def merge(self, left: Floats, right: Floats) -> Floats:
+        return left + right

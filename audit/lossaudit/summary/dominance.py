@@ -1,0 +1,59 @@
+"""Compares two models row by row."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lossaudit.align.block import Block
+from lossaudit.plan import Loss, View
+from lossaudit.summary.cells import in_view
+from lossaudit.summary.measure import disputes_of, measure
+from lossaudit.summary.reducer import Reducer
+from lossaudit.summary.tally import Tally
+
+
+class RowComparison(NamedTuple):
+    """Observations of positive weight at which the first model's row is greater than the second's."""
+
+    surely: Tally
+    # Also those at which it may be, for all that is known.
+    possibly: Tally
+
+
+@dataclass(frozen=True)
+class GreaterRows(Reducer[RowComparison, RowComparison]):
+    loss: Loss
+    view: View
+    first: int
+    second: int
+    # [lowest, highest] of the first model's rows, then of the second's.
+    bounds: tuple[tuple[float, float], tuple[float, float]]
+
+    def update(self, block: Block) -> RowComparison:
+        measured, pair = measure(block, self.loss), np.array([self.first, self.second])
+        shape = (2, block.observations)
+        gap, absent, unknown_weight = (
+            np.zeros(shape, bool) if mask is None else mask[pair]
+            for mask in (measured.gap, measured.absent, measured.unknown_weight)
+        )
+        conflict = np.zeros(block.observations, bool)
+        for dispute in disputes_of(block, self.loss).values():
+            conflict |= dispute.between(pair[:1], pair[1:])[0]
+        weights = np.broadcast_to(1 if measured.model_weights is None else measured.model_weights, measured.value.shape)
+        weighs = (weights[pair] > 0).any(axis=0)
+        counts = in_view(block, self.view) & (weighs | unknown_weight.any(axis=0))
+        if block.frame.plan.data.missing == "drop":
+            counts &= ~absent.any(axis=0) & ~conflict
+            low = high = measured.value[pair]
+        else:
+            least, most = np.array(self.bounds).T[:, :, None]
+            low = np.where(conflict | (gap & np.isinf(least)), least, measured.low[pair])
+            high = np.where(conflict | (gap & np.isinf(most)), most, measured.high[pair])
+        rounding = 2 * block.frame.rounding(self.loss)[pair] @ np.abs(measured.value[pair])
+        flags = np.zeros((2, *measured.value.shape), bool)
+        flags[:, self.first] = counts & [weighs & (low[0] > high[1] + rounding), high[0] > low[1] + rounding]
+        return RowComparison(Tally.of(block, flags[0]), Tally.of(block, flags[1]))
+
+    def merge(self, left: RowComparison, right: RowComparison) -> RowComparison:
+        return RowComparison(left.surely.merge(right.surely), left.possibly.merge(right.possibly))

@@ -1,0 +1,193 @@
+"""A loss in one block, ready to be summed: repeats averaged, rows formed, gaps filled and weights settled."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from lossaudit.align import keys
+from lossaudit.align.block import Block, Dispute
+from lossaudit.align.build import mean_weights
+from lossaudit.arrays import Bools, Floats, Ints
+from lossaudit.plan import Loss
+from lossaudit.summary.relative import to_rows, undefined_ratios
+from lossaudit.summary.repeats import Bracket, average_repeats
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Matrices are models × observations, and a mask that is None holds nowhere.
+
+    The three matrices of numbers are finite: they hold 0 where there is nothing to add, and masks say why.
+    """
+
+    value: Floats
+    # The value with whatever is missing set to its least, and to its most.
+    low: Floats
+    high: Floats
+    # By observation; None where all weigh 1. It is 0 where it is unknown or the loss does not apply.
+    weight: Floats | None = None
+    # Each model's own, where models disagree on weights.
+    own_weight: Floats | None = None
+    # No value.
+    absent: Bools | None = None
+    # Something is missing at an observation that may weigh something.
+    gap: Bools | None = None
+    # A gap where no other model has a value either.
+    lonely_gap: Bools | None = None
+    unknown_weight: Bools | None = None
+    plus_infinite: Bools | None = None
+    minus_infinite: Bools | None = None
+    # A duplicate, an invalid weight or an undefined ratio: the model has no risk.
+    void: Bools | None = None
+    # The model differs from most in some column that should agree.
+    odd: Bools | None = None
+
+    def take(self, observations: Ints | slice) -> "Measured":
+        taken: dict[int, Any] = {id(None): None}
+        for array in (getattr(self, field.name) for field in fields(self)):
+            if id(array) not in taken:
+                is_slice = isinstance(observations, slice)
+                taken[id(array)] = array[..., observations] if is_slice else array.take(observations, axis=-1)
+        return Measured(*(taken[id(getattr(self, field.name))] for field in fields(self)))
+
+    @property
+    def model_weights(self) -> Floats | None:
+        """The weights of each model's own risk, broadcasting to the matrices."""
+        return self.weight if self.own_weight is None else self.own_weight
+
+
+def measure(block: Block, loss: Loss) -> Measured:
+    return block.shared(("measured", loss.name), lambda: _measure(block, loss))
+
+
+def averaged(block: Block, loss: Loss) -> Bracket:
+    """The loss's values by observation, before any ratio or clip."""
+    return block.shared(("averaged", loss.name), lambda: average_repeats(block, loss))
+
+
+def weight_columns(block: Block, loss: Loss) -> list[str]:
+    return [column for column in (block.frame.plan.data.weight, loss.per) if column is not None]
+
+
+def disputes_of(block: Block, loss: Loss) -> dict[str, Dispute]:
+    """The disputes that bear on this loss: all but those over other losses' denominators."""
+    if not block.disputes:
+        return {}
+    plan = block.frame.plan
+    foreign = {other.per for other in plan.row_losses} - {*weight_columns(block, loss), *plan.data.same}
+    return {column: dispute for column, dispute in block.disputes.items() if column not in foreign}
+
+
+def invalid_weights(block: Block, loss: Loss) -> Bools | None:
+    """A row matrix: where a value has a weight or denominator that is negative, missing or infinite."""
+    if not (columns := weight_columns(block, loss)):
+        return None
+    root = loss
+    while root.per and root.base and root.spec.source == "computed":
+        root = root.base
+    key = keys.value(root.column) if root.column else keys.definition(root.name)
+    if loss.of_whole_table:
+        stored = block.matrices[key][:, :, 0]
+    else:
+        stored = block.matrices[key] if root.per else block.values(loss)
+    invalid = np.any([~((block.numbers(column) >= 0) & (block.numbers(column) < np.inf)) for column in columns], axis=0)
+    if loss.per:
+        invalid |= (block.numbers(loss.per) == 0) & (stored != 0)
+    applies = block.applies(loss)
+    return invalid & ~np.isnan(stored) & (True if applies is None else block.by_column(applies))
+
+
+def invalid_ratios(block: Block, loss: Loss) -> Bools | None:
+    """Where a ratio or a geometric mean meets a value that it cannot take, at an observation that weighs something."""
+    undefined = None if loss.is_plain else undefined_ratios(block, loss, averaged(block, loss).value)
+    weight = block.consensus.get(block.frame.plan.data.weight or "")
+    return undefined if undefined is None or weight is None else undefined & (weight != 0)
+
+
+def _measure(block: Block, loss: Loss) -> Measured:
+    disputes = disputes_of(block, loss)
+    odd = _either(*(dispute.odd for dispute in disputes.values()))
+    rows = to_rows(block, loss, _without_mismatches(block, loss, averaged(block, loss), disputes))
+    weight, own_weight = _weights(block, loss)
+    duplicated = block.copies > 1 if block.copies.max() > 1 else None
+    faulty_rows = _either(duplicated, invalid_weights(block, loss))
+    faulty = None if faulty_rows is None else block.by_observation(faulty_rows, np.logical_or)
+    void = _either(faulty, invalid_ratios(block, loss))
+    if void is None and rows.lacking is None and own_weight is None and _is_finite(rows.value) and _is_finite(weight):
+        return Measured(rows.value, rows.value, rows.value, weight, odd=odd)
+
+    weights = np.broadcast_to(1.0 if weight is None else weight if own_weight is None else own_weight, rows.value.shape)
+    usable = True if void is None else ~void
+    counts = (weights != 0) & usable
+    absent = np.isnan(rows.value) | ~np.asarray(usable)
+    gap = counts & (absent if rows.lacking is None else absent | rows.lacking)
+    has_row = ~np.isnan(averaged(block, loss).value) | ~np.asarray(usable)
+    value = _finite_or_zero(rows.value, ~absent)
+    low, high = (np.where(gap, _finite_or_zero(end, gap), value) if gap.any() else value for end in rows[1:3])
+    return Measured(
+        value,
+        low,
+        high,
+        None if weight is None else np.nan_to_num(weight),
+        None if own_weight is None else np.nan_to_num(own_weight),
+        absent=_either(absent),
+        gap=_either(gap),
+        lonely_gap=_either(gap & (has_row.sum(axis=0) == has_row)),
+        unknown_weight=_either(np.isnan(weights) & usable),
+        plus_infinite=_either(counts & (rows.value == np.inf)),
+        minus_infinite=_either(counts & (rows.value == -np.inf)),
+        void=void,
+        odd=odd,
+    )
+
+
+def _weights(block: Block, loss: Loss) -> tuple[Floats | None, Floats | None]:
+    """The usual weights, and each model's own where they differ; NaN where unknown."""
+    columns, applies = weight_columns(block, loss), block.applies(loss)
+    if not columns:
+        return None if applies is None else applies.astype(float), None
+    in_scope = True if applies is None else applies
+    usual = np.where(in_scope, _product([block.consensus[column] for column in columns]), 0)
+    if not any(column in block.disputes for column in columns):
+        return usual, None
+    own = []
+    for column in columns:
+        # A model with no row borrows the others' weight, but only where they agree on it.
+        dispute, stored = block.disputes.get(column), mean_weights(block.numbers(column), block.repeats)
+        borrowed = np.where(dispute is not None and dispute.odd.any(axis=0), np.nan, block.consensus[column])
+        own.append(np.where(np.isnan(stored), borrowed, stored))
+    return usual, np.where(in_scope, _product(own), 0)
+
+
+def _without_mismatches(block: Block, loss: Loss, values: Bracket, disputes: dict[str, Dispute]) -> Bracket:
+    """A ratio or a win compares two models, so it is missing where they disagree on what the observation is."""
+    baseline = loss.spec.relative_to
+    if not disputes or (baseline is None and loss.spec.mean != "win-rate"):
+        return values
+    everyone = np.arange(len(block.models))
+    opposite = np.full_like(everyone, block.frame.index.get(baseline or "", 0))
+    masks = [each.odd if baseline is None else each.between(everyone, opposite) for each in disputes.values()]
+    if (mismatched := _either(*masks)) is None:
+        return values
+    blanks = zip(values[:3], (np.nan, -np.inf, np.inf), strict=True)
+    value, low, high = (np.where(mismatched, blank, matrix) for matrix, blank in blanks)
+    return Bracket(value, low, high, _either(mismatched, values.lacking))
+
+
+def _product(factors: list[Floats]) -> Floats:
+    """A weight of 0 outweighs an unknown one."""
+    return np.where(np.any(np.equal(factors, 0), axis=0), 0, np.prod(factors, axis=0))
+
+
+def _either(*masks: Bools | None) -> Bools | None:
+    holding = [mask for mask in masks if mask is not None and mask.any()]
+    return np.logical_or.reduce(holding) if len(holding) > 1 else next(iter(holding), None)
+
+
+def _is_finite(values: Floats | None) -> bool:
+    return values is None or bool(np.isfinite(values.min()) and np.isfinite(values.max()))
+
+
+def _finite_or_zero(values: Floats, where: Bools) -> Floats:
+    return np.where(where & np.isfinite(values), values, 0.0)

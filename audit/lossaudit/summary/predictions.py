@@ -1,0 +1,99 @@
+"""Gathers the outcomes and predictions behind a metric such as AUC, which no small summary can stand in for."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lossaudit.align import keys
+from lossaudit.align.block import Block
+from lossaudit.arrays import Bools, Floats, Ints
+from lossaudit.errors import AuditError
+from lossaudit.plan import Loss
+from lossaudit.stats.table_metrics import is_binary
+from lossaudit.summary.measure import disputes_of, invalid_weights
+from lossaudit.summary.reducer import Reducer
+
+
+class Predictions(NamedTuple):
+    """The second axis of each matrix, and the only axis of the rest, is a block's columns."""
+
+    # Class codes; NaN where missing, or where a model disputes what the observation is.
+    outcome: Floats
+    # Models × columns × scores.
+    prediction: Floats
+    # NaN where unknown.
+    weight: Floats
+    # Equal for the columns of one cluster or observation.
+    unit: Ints
+    # The place of the column's repeat in `Frame.runs`.
+    run: Ints
+    # Group columns, in the order of `Plan.group_columns`, × columns.
+    groups: Ints
+    # The first column of each observation.
+    is_first: Bools
+    # Where a model disputes what the observation is.
+    odd: Bools
+    # By model: it has a duplicate or an invalid weight.
+    void: Bools
+    # Whether the whole table has two classes, which one slice of it cannot tell.
+    is_binary: bool = False
+
+
+@dataclass(frozen=True)
+class Gather(Reducer[list[Predictions], Predictions]):
+    loss: Loss
+
+    def update(self, block: Block) -> list[Predictions]:
+        loss, data = self.loss, block.frame.plan.data
+        odd = np.zeros((len(block.models), block.observations), bool)
+        for column, dispute in disputes_of(block, loss).items():
+            # The metric itself pairs two models only where their outcomes agree.
+            if column != data.outcome:
+                odd |= dispute.odd
+        weight = np.ones(block.observations) if data.weight is None else block.consensus[data.weight]
+        if (applies := block.applies(loss)) is not None:
+            weight = np.where(applies, weight, 0)
+        void = (block.copies > 1).any(axis=1)
+        if (invalid := invalid_weights(block, loss)) is not None:
+            void |= invalid.any(axis=1)
+        groups = np.array([block.groups[column] for column in block.frame.plan.group_columns], np.int32)
+        part = Predictions(
+            outcome=np.where(block.by_column(odd), np.nan, block.matrices[keys.classes(loss.name)]),
+            prediction=block.matrices[keys.definition(loss.name)],
+            weight=block.by_column(weight),
+            unit=block.by_column(np.arange(block.observations) if block.clusters is None else block.clusters),
+            run=np.zeros(block.observations, np.int32) if block.repeats is None else block.repeats.run,
+            groups=block.by_column(groups.reshape(-1, block.observations)),
+            is_first=np.diff(block.by_column(np.arange(block.observations)), prepend=-1) > 0,
+            odd=block.by_column(odd),
+            void=void,
+        )
+        return [part]
+
+    def merge(self, left: list[Predictions], right: list[Predictions]) -> list[Predictions]:
+        return left + right
+
+    def finish(self, state: list[Predictions]) -> Predictions:
+        width = max(part.prediction.shape[2] for part in state)
+        prediction = np.full((len(state[0].void), sum(len(part.weight) for part in state), width), np.nan)
+        units, start, first_unit = [], 0, 0
+        for part in state:
+            prediction[:, start : start + len(part.weight), : part.prediction.shape[2]] = part.prediction
+            units.append(part.unit + first_unit)
+            start, first_unit = start + len(part.weight), first_unit + int(part.unit.max()) + 1
+        if width > 1 and (np.isnan(prediction[:, :, -1]) != np.isnan(prediction[:, :, 0])).any():
+            raise AuditError(f"loss {self.loss.name!r}: the predictions do not all have the same number of classes")
+
+        def joined(name: str) -> Any:
+            return np.concatenate([getattr(part, name) for part in state], axis=-1)
+
+        void = np.any([part.void for part in state], axis=0)
+        columns = {name: joined(name) for name in ("outcome", "weight", "run", "groups", "is_first", "odd")}
+        return Predictions(
+            prediction=prediction,
+            unit=np.concatenate(units),
+            void=void,
+            is_binary=is_binary(columns["outcome"]),
+            **columns,
+        )

@@ -1,0 +1,5 @@
+"""bounds."""
+
+from lossaudit.rule import Rule
+
+RULES: tuple[type[Rule], ...] = ()

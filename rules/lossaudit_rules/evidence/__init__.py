@@ -1,0 +1,5 @@
+"""evidence."""
+
+from lossaudit.rule import Rule
+
+RULES: tuple[type[Rule], ...] = ()

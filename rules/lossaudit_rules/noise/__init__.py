@@ -1,0 +1,5 @@
+"""noise."""
+
+from lossaudit.rule import Rule
+
+RULES: tuple[type[Rule], ...] = ()

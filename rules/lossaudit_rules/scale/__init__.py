@@ -1,0 +1,5 @@
+"""scale."""
+
+from lossaudit.rule import Rule
+
+RULES: tuple[type[Rule], ...] = ()

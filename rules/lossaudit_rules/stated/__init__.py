@@ -1,0 +1,5 @@
+"""stated."""
+
+from lossaudit.rule import Rule
+
+RULES: tuple[type[Rule], ...] = ()

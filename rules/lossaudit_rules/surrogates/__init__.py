@@ -1,0 +1,5 @@
+"""surrogates."""
+
+from lossaudit.rule import Rule
+
+RULES: tuple[type[Rule], ...] = ()
