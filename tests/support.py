@@ -1,0 +1,54 @@
+"""Small tables and audits for tests."""
+
+import numpy as np
+import pandas as pd
+
+import lossaudit
+
+EXACT = {"kind": "population"}
+WEIGHTED = {"kind": "population", "weight": "p"}
+
+
+def table(p=None, **columns):
+    """A long table from column={model: values}. `p` is each observation's weight."""
+    first = next(iter(columns.values()))
+    parts = [
+        {"model": model, "id": np.arange(len(first[model]))}
+        | {name: values[model] for name, values in columns.items()}
+        | ({} if p is None else {"p": p})
+        for model in first
+    ]
+    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+
+
+def paired(only_a, only_b, both=0, neither=0):
+    """Zero-one losses of the models a and b, from how many rows each gets wrong."""
+    a, b = np.repeat([[1.0, 0, 1, 0], [0, 1, 1, 0]], [only_a, only_b, both, neither], axis=1)
+    return table(zero_one={"a": a, "b": b})
+
+
+def claim(type, model="a", than=None, loss="zero_one", **keys):
+    named = {"id": "c", "type": type, "model": model, "than": than, "loss": loss} | keys
+    return {key: value for key, value in named.items() if value is not None}
+
+
+def audit(rows, losses=None, *claims, **sections):
+    """The report of an audit. `losses` may be one name; `sections` are `data`, `models`, `ignore` and so on."""
+    losses = {losses or "zero_one": {}} if not isinstance(losses, dict) else losses
+    return lossaudit.check(rows, {"losses": losses, "claims": list(claims), **sections}).report
+
+
+def verdicts(report):
+    return {claim.id: claim.verdict for claim in report.claims}
+
+
+def risks(report, loss="zero_one"):
+    return {model: standing.risk for model, standing in report.losses[loss].models.items()}
+
+
+def rules_of(report, severity="error"):
+    return {finding.rule for finding in report.findings if finding.severity == severity}
+
+
+def findings(report, rule):
+    return [finding for finding in report.findings if finding.rule == rule]
