@@ -80,9 +80,9 @@ class Preparation:
             columns[keys.label(column)] = plain(labels)
         for column in plan.group_columns:
             columns[keys.group(column)] = words[column]
-            values = census.values.setdefault(column, set())
-            values.update(value for (value,) in count_words([words[column]]))
-            limits.enforce(f"{batch.source}: column {column!r}", "values to slice by", len(values), limits.SLICE_VALUES)
+            seen = census.values.setdefault(column, set())
+            seen.update(value for (value,) in count_words([words[column]]))
+            limits.enforce(f"{batch.source}: column {column!r}", "values to slice by", len(seen), limits.SLICE_VALUES)
         if data.repeat is not None:
             columns[keys.REPEAT] = words[data.repeat]
             census.runs.update(count_words([models, words[data.repeat]]))

@@ -59,8 +59,8 @@ def collect_claims(frame: Frame, sentences: Sequence[str]) -> Collected:
     vocabulary, statements = _vocabulary(frame), []
     for sentence in sentences:
         for claim in documents.read_claim(sentence, vocabulary):
-            if problem := _problem(claim := _within_data(claim, frame.plan), frame):
-                raise AuditError(f"--claim {sentence!r}: {problem}")
+            if reason := _problem(claim := _within_data(claim, frame.plan), frame):
+                raise AuditError(f"--claim {sentence!r}: {reason}")
             claims.append(names.given(claim))
     for document in declaration.documents:
         found = documents.read_document(

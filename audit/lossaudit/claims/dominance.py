@@ -21,7 +21,7 @@ def row_comparison(claim: Claim, book: Book, source: Evidence) -> GreaterRows:
 def decide_dominance(claim: Claim, book: Book, source: Evidence) -> Decision:
     """`source` is the claim's own loss, or one that is positive and affine in it."""
     names = tuple(model or "" for model in (claim.model, claim.than))
-    estimate = source.estimate(*(book.frame.index[name] for name in names), None)
+    estimate = source.estimate(book.frame.index[names[0]], book.frame.index[names[1]], None)
     if estimate.infinite:
         return Decision("unsupported", "infinite", models=estimate.infinite)
     rows = book.summaries[row_comparison(claim, book, source)]

@@ -33,9 +33,9 @@ class MappedEvidence(Evidence):
         self.loss, self.view, self.models, self.drops_gaps = loss, source.view, source.models, source.drops_gaps
         self.source, self._line, self._epsilon = source, line, epsilon
         own, offset = source.observed, math.nan if line.offset is None or epsilon else line.offset
-        extremes = np.sort(np.stack([own.least, own.greatest]) * line.scale + offset, axis=0)
+        least, greatest = np.sort(np.stack([own.least, own.greatest]) * line.scale + offset, axis=0)
         tolerance = abs(line.scale) * own.tolerance + 2.0**-50 * abs(line.offset or 0)
-        self.observed = Observed(own.count, own.mean * line.scale + offset, *extremes, own.gaps, tolerance)
+        self.observed = Observed(own.count, own.mean * line.scale + offset, least, greatest, own.gaps, tolerance)
 
     def estimate(self, first: int, second: int | None, level: float | None, ratio: float = 1.0) -> Estimate:
         found, (scale, offset) = self.source.estimate(first, second, level, ratio), self._line

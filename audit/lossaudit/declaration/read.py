@@ -12,14 +12,30 @@ from pydantic_core import ErrorDetails
 
 from lossaudit import limits
 from lossaudit.declaration.lines import deepest_nesting, key_lines
-from lossaudit.declaration.models import ClaimSpec, Data, Declaration, Document, Ignore, KeyPath, LossSpec, ModelSpec
+from lossaudit.declaration.models import (
+    ClaimSpec,
+    Data,
+    Declaration,
+    Document,
+    Ignore,
+    KeyPath,
+    LossSpec,
+    ModelSpec,
+    Table,
+)
 from lossaudit.errors import AuditError, suggestion
 from lossaudit.files import read_text, shown_path
 
 FILE_NAME = "lossaudit.toml"
 _PROJECT_FILE = "pyproject.toml"
 _PROJECT_TABLE = ("tool", "lossaudit")
-_SECTIONS = {"data": Data, "losses": LossSpec, "models": ModelSpec, "claims": ClaimSpec, "documents": Document}
+_SECTIONS: dict[str, type[Table]] = {
+    "data": Data,
+    "losses": LossSpec,
+    "models": ModelSpec,
+    "claims": ClaimSpec,
+    "documents": Document,
+}
 _PROBLEMS_SHOWN = 5
 
 

@@ -111,7 +111,7 @@ def _consequence(fault: Fault, judgement: Judgement, opening: str) -> Finding:
     finding = fault.finding
     if finding.claim == judgement.id:
         return finding.model_copy(update={"severity": "error"})
-    update = {
+    update: dict[str, object] = {
         "severity": "error",
         "message": f"{opening}: {finding.message}",
         "details": [],

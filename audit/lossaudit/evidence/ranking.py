@@ -40,10 +40,10 @@ class Ranking:
         return np.stack([(-self.worse_by).max(axis=0), self.worse_by.max(axis=1)]) + 0.0
 
     def surely_within(self, radius: float) -> Bools:
-        return (self.worse_by <= radius + self.evidence.pair_tolerance).all(axis=1)
+        return np.logical_and.reduce(self.worse_by <= radius + self.evidence.pair_tolerance, axis=1)
 
     def possibly_within(self, radius: float) -> Bools:
-        return (-self.worse_by <= radius + self.evidence.pair_tolerance).all(axis=0)
+        return np.logical_and.reduce(-self.worse_by <= radius + self.evidence.pair_tolerance, axis=0)
 
     def deviations(self, reference: int | None = None) -> Floats:
         """By model: a bound on how far its observed gap to a best model is from its true gap.

@@ -35,7 +35,7 @@ class Line(NamedTuple):
         return low, high
 
 
-def _for_model(setting: _Setting | dict[str, _Setting], model: str | None) -> _Setting | None:
+def _for_model(setting: _Setting | dict[str, _Setting] | None, model: str | None) -> _Setting | None:
     return setting.get(model or "") if isinstance(setting, dict) else setting
 
 

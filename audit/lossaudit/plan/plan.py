@@ -1,11 +1,11 @@
 """The plan of an audit: its losses, and which rows and columns the claims need."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from lossaudit.catalogue import Kind, find_kind, kind_names
-from lossaudit.declaration import Claim, ClaimSpec, Data, Declaration
+from lossaudit.declaration import Claim, ClaimSpec, Data, Declaration, Document, Ignore
 from lossaudit.declaration.models import KeyPath
 from lossaudit.errors import AuditError, suggestion
 from lossaudit.plan.loss import Loss
@@ -110,7 +110,11 @@ def _problems(plan: Plan) -> Iterator[tuple[KeyPath, str]]:
         if spec.trained_with is not None and not find_kind(spec.trained_with):
             hint = suggestion(spec.trained_with, kind_names())
             yield ("models", name, "trained_with"), f"the catalogue has no kind {spec.trained_with!r}. {hint}"
-    for section, tables in (("documents", declaration.documents), ("ignore", declaration.ignore)):
+    sections: dict[str, Sequence[Document | Ignore]] = {
+        "documents": declaration.documents,
+        "ignore": declaration.ignore,
+    }
+    for section, tables in sections.items():
         for index, table in enumerate(tables):
             if table.loss is not None and table.loss not in plan.losses:
                 yield (

@@ -1,11 +1,8 @@
-"""Array types, and the little that every summary in this package needs of them."""
+"""Sums and ratios of arrays that neither overflow nor divide by zero."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+from lossaudit.arrays import Floats
 
 TINY = 1e-307  # the least scale: its reciprocal is still finite
 

@@ -11,7 +11,8 @@ from math import comb
 
 import numpy as np
 
-from lossaudit.stats.arrays import TINY, Floats, Indices, Mask, moderated, ratio, row_reach
+from lossaudit.arrays import Bools, Floats, Ints
+from lossaudit.stats.arrays import TINY, moderated, ratio, row_reach
 
 NODES = 4
 _POWERS = np.arange(2 * NODES)
@@ -46,7 +47,7 @@ class Bulk:
         return cls(pivot, reach, np.ones_like(pivot), moments[:, None, :])
 
     @classmethod
-    def of(cls, sums: Floats, weights: Floats | None, counts: Floats | Mask) -> Bulk:
+    def of(cls, sums: Floats, weights: Floats | None, counts: Floats | Bools) -> Bulk:
         """From (Q, n) units, each standing `counts` times. Weights are (Q, n) or (1, n)."""
         powers = np.empty((len(_POWERS), *sums.shape))
         powers[0] = counts
@@ -89,7 +90,7 @@ class Bulk:
     def weight(self) -> Floats:
         return self.moments[:, int(self.weighted), 0] * self.weight_scale
 
-    def take(self, indices: Indices | slice) -> Bulk:
+    def take(self, indices: Ints | slice) -> Bulk:
         return Bulk(self.pivot[indices], self.scale[indices], self.weight_scale[indices], self.moments[indices])
 
     def negated(self) -> Bulk:

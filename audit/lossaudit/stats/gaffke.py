@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lossaudit.stats.arrays import Floats, Indices, column_dots, ratio
+from lossaudit.arrays import Floats, Ints
+from lossaudit.stats.arrays import column_dots, ratio
 from lossaudit.stats.bulk import NODES
 from lossaudit.stats.sketch import Sketch
 from lossaudit.stats.tail import Saddle
@@ -82,7 +83,7 @@ def _coarsened(sketch: Sketch, headroom: Floats, level: Floats) -> Sketch:
     return Sketch(coarse.plan, coarse.totals, coarse.bulk, coarse.standouts.distinct())
 
 
-def _similar_sizes(terms: Indices) -> Iterator[Indices]:
+def _similar_sizes(terms: Ints) -> Iterator[Ints]:
     """Groups of quantities that fit the cache when padded to the same number of terms."""
     order = np.argsort(terms, kind="stable")
     while len(order):
@@ -139,7 +140,7 @@ class _Equation:
         distance = extra + np.hypot(normal * spread, np.maximum(surprise - 1, 0.1) * extra)
         return np.minimum(distance / weight, _DEEPEST / 2), -weight / np.hypot(spread / (normal + 0.6), extra)
 
-    def _saddle(self, depth: Floats, which: Indices) -> Saddle:
+    def _saddle(self, depth: Floats, which: Ints) -> Saddle:
         rise = -np.expm1(-depth)
         counts, weights = self.counts[:, which], self.weights[:, which]
         coefficients = self.residuals[:, which] - rise * weights
@@ -150,18 +151,18 @@ class _Equation:
             coefficients[:NODES, uneven] = nodes / self.max_weight[at] / self.span[at]
         return Saddle(np.minimum(coefficients, 1 - rise) * (counts > 0), counts)
 
-    def _approximate_excess(self, depth: Floats, which: Indices, _: Floats) -> Floats:
+    def _approximate_excess(self, depth: Floats, which: Ints, _: Floats) -> Floats:
         return self._saddle(depth, which).approximate_log_tail() - self.log_level[which]
 
-    def _excess(self, depth: Floats, which: Indices, tolerance: Floats) -> Floats:
+    def _excess(self, depth: Floats, which: Ints, tolerance: Floats) -> Floats:
         return self._saddle(depth, which).log_tail(tolerance * 5e-3) - self.log_level[which]
 
     def _refine(
         self,
-        excess_at: Callable[[Floats, Indices, Floats], Floats],
+        excess_at: Callable[[Floats, Ints, Floats], Floats],
         depth: Floats,
         slope: Floats,
-        which: Indices,
+        which: Ints,
         tolerance: Floats,
         least_steps: int = 1,
     ) -> None:

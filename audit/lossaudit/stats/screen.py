@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lossaudit.stats.arrays import Floats
+from lossaudit.arrays import Floats
 from lossaudit.stats.gaffke import MIN_UNITS, NO_SPREAD, unbounded_factor
 
 _ROUNDING = 1e-15

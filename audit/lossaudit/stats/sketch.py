@@ -15,7 +15,8 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lossaudit.stats.arrays import TINY, Floats, Indices, Mask, ratio, row_norms, row_reach
+from lossaudit.arrays import Bools, Floats, Ints
+from lossaudit.stats.arrays import TINY, ratio, row_norms, row_reach
 from lossaudit.stats.bulk import Bulk
 from lossaudit.stats.standouts import NO_STANDOUTS, Standouts
 from lossaudit.stats.totals import Totals
@@ -36,7 +37,7 @@ class SketchPlan:
     reach: Floats  # roughly at least the largest |S - centre W|
     units: Floats  # about the number of units in all blocks
 
-    def take(self, indices: Indices | slice) -> SketchPlan:
+    def take(self, indices: Ints | slice) -> SketchPlan:
         return SketchPlan(self.centre[indices], self.spread[indices], self.reach[indices], self.units[indices])
 
 
@@ -165,11 +166,11 @@ class Sketch:
         return np.where(self.units > 0, error, np.nan)
 
     @property
-    def equal_weights(self) -> Mask:
+    def equal_weights(self) -> Bools:
         return -self.totals.peaks[3, :] >= self.max_weight * (1 - _WEIGHT_ROUNDING)
 
     @property
-    def all_zero(self) -> Mask:
+    def all_zero(self) -> Bools:
         return (self.least >= 0) & (self.greatest <= 0)
 
 

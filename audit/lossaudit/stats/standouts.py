@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lossaudit.stats.arrays import Floats, Indices, Mask
+from lossaudit.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
 class Standouts:
     """A flat list of units, ordered by `owner`, the index of the quantity that each belongs to."""
 
-    owner: Indices
+    owner: Ints
     sums: Floats
     weights: Floats
     counts: Floats
@@ -31,10 +31,10 @@ class Standouts:
     def __len__(self) -> int:
         return len(self.owner)
 
-    def select(self, units: Indices | Mask) -> Standouts:
+    def select(self, units: Ints | Bools) -> Standouts:
         return Standouts(self.owner[units], self.sums[units], self.weights[units], self.counts[units])
 
-    def take(self, quantities: Indices) -> Standouts:
+    def take(self, quantities: Ints) -> Standouts:
         starts = np.searchsorted(self.owner, quantities)
         lengths = np.searchsorted(self.owner, quantities, side="right") - starts
         owner = np.repeat(np.arange(len(quantities)), lengths)

@@ -8,7 +8,8 @@ Arrays are (terms, Q), and a column with no positive coefficient gives NaN.
 import numpy as np
 from numpy.typing import NDArray
 
-from lossaudit.stats.arrays import Floats, column_dots
+from lossaudit.arrays import Floats
+from lossaudit.stats.arrays import column_dots
 
 Complexes = NDArray[np.complex128]
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from lossaudit.stats.arrays import TINY, Floats, Indices, ratio, row_norms
+from lossaudit.arrays import Floats, Ints
+from lossaudit.stats.arrays import TINY, ratio, row_norms
 
 _SIDES = np.array([1.0, -1.0, 1.0, -1.0])[:, None]
 
@@ -64,7 +65,7 @@ class Totals:
     def stack(cls, parts: Sequence[Totals]) -> Totals:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts], axis=-1) for field in fields(cls)))
 
-    def take(self, indices: Indices) -> Totals:
+    def take(self, indices: Ints) -> Totals:
         return Totals(*(getattr(self, field.name)[..., indices] for field in fields(self)))
 
     def negated(self) -> Totals:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lossaudit.stats.arrays import Floats
+from lossaudit.arrays import Floats
 
 
 def welch_half_width(

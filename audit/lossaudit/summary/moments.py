@@ -105,6 +105,7 @@ def _own_sums(measured: Measured, cells: Segments) -> OwnSums:
     present = nothing.copy()
     present[cells.cells] = (cells.ends - cells.starts)[:, None]
     present -= count(absent)
+    weight: Floats
     if weights is None:
         weight, weighted, skipped = present, value, absent
     else:
@@ -139,11 +140,16 @@ def _filled_sums(measured: Measured, cells: Segments) -> PairSums:
         high_squares = low_squares = np.diagonal(product, axis1=1, axis2=2)[:, :, None]
     else:
         high_squares, low_squares = (units.per_cell(sums * sums)[:, :, None] for sums in (high, low))
-    counts = (units.per_cell(each[None, None]) for each in (sizes > 0, sizes, sizes * sizes))
     return PairSums(
-        *counts,
-        *(high_total, high_weight, high_squares),
-        *(low_total, low_weight, low_squares),
+        units=units.per_cell(sizes[None, None] > 0),
+        weight=units.per_cell(sizes[None, None]),
+        weight_squares=units.per_cell(sizes[None, None] ** 2),
+        high=high_total,
+        high_weight=high_weight,
+        high_squares=high_squares,
+        low=low_total,
+        low_weight=low_weight,
+        low_squares=low_squares,
         product=product,
         max_weight=units.per_cell(sizes[None, None], np.maximum),
     )
@@ -156,7 +162,7 @@ def _shared_sums(measured: Measured, cells: Segments) -> PairSums:
         sums = measured.value
         units = weights = weight_squares = _products(cells, present, present)
         total = total_weight = _products(cells, sums, present)
-        max_weight = np.ones((cells.count, 1, 1))
+        max_weight: Floats = np.ones((cells.count, 1, 1))
     else:
         present *= weight > 0
         sums, sizes = measured.value * weight, present * weight

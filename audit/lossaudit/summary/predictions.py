@@ -54,7 +54,7 @@ class Gather(Reducer[list[Predictions], Predictions]):
         weight = np.ones(block.observations) if data.weight is None else block.consensus[data.weight]
         if (applies := block.applies(loss)) is not None:
             weight = np.where(applies, weight, 0)
-        void = (block.copies > 1).any(axis=1)
+        void = np.logical_or.reduce(block.copies > 1, axis=1)
         if (invalid := invalid_weights(block, loss)) is not None:
             void |= invalid.any(axis=1)
         groups = np.array([block.groups[column] for column in block.frame.plan.group_columns], np.int32)

@@ -46,7 +46,7 @@ class Tally:
         """`flagged` is models × observations, or a row matrix; None flags nothing."""
         if flagged is None or not flagged.any():
             return cls(block.models, np.zeros(len(block.models), np.int64), 0, ())
-        anywhere = flagged.any(axis=0)
+        anywhere = np.logical_or.reduce(flagged)
         if len(anywhere) != block.observations:
             anywhere = block.by_observation(anywhere, np.logical_or)
         ids = block.ids.filter(anywhere)

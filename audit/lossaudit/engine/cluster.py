@@ -1,0 +1,166 @@
+"""The scan on a Dask cluster: the same loaders and reducers as tasks, with Dask's shuffle between them."""
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from lossaudit.align.build import build_blocks
+from lossaudit.align.census import Census
+from lossaudit.align.frame import Frame
+from lossaudit.align.shuffle import Fragments, Shuffle
+from lossaudit.align.store import pack, unpack
+from lossaudit.engine.scanner import Progress
+from lossaudit.errors import AuditError
+from lossaudit.loaders import Piece, redact
+from lossaudit.summary.reducer import Reducer, merge_all, update_all
+
+try:
+    import dask
+    import dask.dataframe
+    import distributed
+except ImportError as error:
+    raise AuditError("--scheduler needs Dask: install lossaudit with its extra `dask`") from error
+
+_CONNECT_SECONDS = 5
+# How long a cluster may be without any worker, as while it scales up or replaces one.
+_NO_WORKER_SECONDS = 60
+_POLL_SECONDS = 1
+_TASKS_PER_THREAD = 4
+_PARCEL_TYPES = {"partition": "int64", "task": "int64", "number": "int64", "rows": "object"}
+
+
+class ClusterScanner:
+    """Every step is a task with its lineage, so the scheduler redoes whatever a lost worker held."""
+
+    def __init__(self, address: str, progress: Progress) -> None:
+        self._address, self._progress = redact(address), progress
+        try:
+            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise AuditError(f"{self._address}: cannot reach the Dask scheduler: {redact(str(error))}") from error
+
+    def load(self, shuffle: Shuffle, tasks: Sequence[Sequence[Piece]]) -> Frame:
+        client, shared = self._client, self._share(shuffle)
+        read = [
+            client.submit(_read, shared, task, self._share(pieces), pure=False) for task, pieces in enumerate(tasks)
+        ]
+        census = Census()
+        for found in self._results("reading", (client.submit(_census_of, each) for each in read), len(read)):
+            census.add(found)
+        self._frame = frame = Frame(shuffle.preparation.plan, census)
+        self._partitions = self._shuffled([client.submit(_parcels_of, each) for each in read], shuffle.partitions)
+        if shuffle.needs_regrouping:
+            context = self._share((shuffle, frame))
+            regrouped = [client.submit(_regroup, context, *each) for each in enumerate(self._partitions)]
+            self._partitions = self._shuffled(regrouped, shuffle.partitions)
+        return frame
+
+    def scan(self, reducers: Sequence[Reducer[Any, Any]]) -> Sequence[Any]:
+        context, states = self._share((self._frame, reducers)), None
+        futures = (self._client.submit(_summarise, context, each) for each in self._partitions)
+        for found in self._results("summing", futures, len(self._partitions)):
+            states = merge_all(reducers, states, found)
+        assert states is not None
+        return states
+
+    def close(self) -> None:
+        self._client.close(timeout=_CONNECT_SECONDS)
+
+    def _share(self, value: object) -> Any:
+        """The value on the cluster, sent once. Unlike scattered data, it survives the loss of a worker."""
+        return self._client.submit(_Sealed(value).open, pure=False)
+
+    def _shuffled(self, parcels: Sequence[Any], partitions: int) -> list[Any]:
+        """One future for each partition, with the parcels that are addressed to it."""
+        with dask.config.set({"dataframe.convert-string": False}), self._client.as_current():
+            table = dask.dataframe.from_delayed(parcels, meta=_as_parcels(0, ()), verify_meta=False)
+            table = table.set_index("partition", divisions=list(range(partitions + 1)), shuffle_method="p2p")
+            return self._client.compute(table.to_delayed())
+
+    def _results(self, stage: str, futures: Iterator[Any], count: int) -> Iterator[Any]:
+        """The results in order. Tasks are submitted only a little ahead, so few summaries wait at any time."""
+        pending: deque[Any] = deque()
+        for done in range(count):
+            if not done % _TASKS_PER_THREAD:
+                window = _TASKS_PER_THREAD * (1 + self._threads())
+            pending.extend(islice(futures, max(window - len(pending), 0)))
+            yield self._result(pending.popleft())
+            self._progress(stage, done + 1, count)
+
+    def _result(self, future: Any) -> Any:
+        deadline = time.monotonic() + _NO_WORKER_SECONDS
+        while not future.done():
+            try:
+                distributed.wait([future], timeout=_POLL_SECONDS)
+            except TimeoutError:
+                if self._threads():
+                    deadline = time.monotonic() + _NO_WORKER_SECONDS
+                elif time.monotonic() > deadline:
+                    raise AuditError(f"{self._address}: no Dask worker for {_NO_WORKER_SECONDS} seconds") from None
+            except distributed.CancelledError:
+                break
+        try:
+            return future.result()
+        except AuditError:
+            raise
+        except (Exception, distributed.CancelledError) as error:
+            raise AuditError(
+                f"{self._address}: the cluster failed: {type(error).__name__}: {redact(str(error))}"
+            ) from error
+
+    def _threads(self) -> int:
+        try:
+            return sum(self._client.nthreads().values())
+        except (OSError, AttributeError) as error:
+            raise AuditError(f"{self._address}: the connection to the Dask scheduler was lost") from error
+
+
+class _Sealed:
+    """Keeps Dask from looking for tasks inside a value."""
+
+    def __init__(self, value: object) -> None:
+        self._value = value
+
+    def open(self) -> object:
+        return self._value
+
+
+def _as_parcels(task: int, splits: Iterable[Fragments]) -> pd.DataFrame:
+    """A row for each fragment."""
+    parcels = [
+        (partition, task, number, pack(fragment).to_pybytes())
+        for number, fragments in enumerate(splits)
+        for partition, fragment in fragments.items()
+    ]
+    return pd.DataFrame(parcels, columns=list(_PARCEL_TYPES)).astype(_PARCEL_TYPES)
+
+
+def _fragments(parcels: pd.DataFrame) -> list[Any]:
+    return [unpack(rows) for rows in parcels.sort_values(["task", "number"])["rows"]]
+
+
+def _read(shuffle: Shuffle, task: int, pieces: Sequence[Piece]) -> tuple[Census, pd.DataFrame]:
+    census = Census()
+    return census, _as_parcels(task, shuffle.split(pieces, census))
+
+
+def _census_of(read: tuple[Census, pd.DataFrame]) -> Census:
+    return read[0]
+
+
+def _parcels_of(read: tuple[Census, pd.DataFrame]) -> pd.DataFrame:
+    return read[1]
+
+
+def _regroup(context: tuple[Shuffle, Frame], partition: int, parcels: pd.DataFrame) -> pd.DataFrame:
+    shuffle, frame = context
+    return _as_parcels(partition, shuffle.regroup(_fragments(parcels), frame))
+
+
+def _summarise(context: tuple[Frame, Sequence[Reducer[Any, Any]]], parcels: pd.DataFrame) -> list[Any] | None:
+    frame, reducers = context
+    return update_all(reducers, build_blocks(_fragments(parcels), frame))
