@@ -95,7 +95,7 @@ class ClusterScanner:
         deadline = time.monotonic() + _NO_WORKER_SECONDS
         while not future.done():
             try:
-                distributed.wait([future], timeout=_POLL_SECONDS)
+                future.exception(timeout=_POLL_SECONDS)
             except TimeoutError:
                 if self._threads():
                     deadline = time.monotonic() + _NO_WORKER_SECONDS
