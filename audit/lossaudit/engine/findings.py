@@ -39,7 +39,9 @@ def find_faults(rules: Sequence[Rule], facts: Facts) -> tuple[list[Fault], dict[
 def explain_all(rules: Sequence[Rule], outcome: Outcome) -> list[Finding]:
     """Every finding, errors first, with ignores applied."""
     findings = outcome.findings
-    findings[:] = [fault.finding for fault in outcome.faults if fault.finding.claim is None]
+    # Faults share a finding where one cause vetoes several losses.
+    unclaimed = (fault.finding for fault in outcome.faults if fault.finding.claim is None)
+    findings[:] = {(each.rule, each.loss, each.message, *(each.models or ())): each for each in unclaimed}.values()
     speakers = [rule for rule in rules if type(rule).explain is not Rule.explain]
     order = {rule.id: place for place, rule in enumerate(rules)}
     for judgement in outcome.judgements:
