@@ -2,44 +2,68 @@
 
 from lossaudit.align.block import Block, Dispute
 from lossaudit.align.prepare import Columns
+from lossaudit.arrays import Bools, Floats, Ints
 from lossaudit.claims.faults import Fault, Veto
 from lossaudit.claims.judgement import Argument, Decision, Judgement
 from lossaudit.claims.validate import is_comparison
 from lossaudit.declaration import Claim
-from lossaudit.evidence.estimate import Estimate
+from lossaudit.errors import AuditError
+from lossaudit.evidence.estimate import Estimate, Evidence
+from lossaudit.evidence.means import MeanEvidence
+from lossaudit.loaders.dataset import Request
 from lossaudit.plan import Loss, Plan, View
 from lossaudit.report import Finding, Severity
 from lossaudit.rule.base import Rule
 from lossaudit.rule.context import Facts, Outcome
 from lossaudit.rule.registry import load_rules
-from lossaudit.summary.measure import Measured, measure
+from lossaudit.schemas import AllowedRange, models_out_of_bounds
+from lossaudit.summary.cells import cells_of, grouping_of
+from lossaudit.summary.gaps import gap_masks
+from lossaudit.summary.measure import Measured, invalid_ratios, invalid_weights, measure
+from lossaudit.summary.moments import LossMoments, Moments
 from lossaudit.summary.reducer import Reducer
 from lossaudit.summary.tally import Tallier, Tally
 
 __all__ = [
+    "AllowedRange",
     "Argument",
+    "AuditError",
     "Block",
+    "Bools",
     "Claim",
     "Columns",
     "Decision",
     "Dispute",
     "Estimate",
+    "Evidence",
     "Facts",
     "Fault",
     "Finding",
+    "Floats",
+    "Ints",
     "Judgement",
     "Loss",
+    "LossMoments",
+    "MeanEvidence",
     "Measured",
+    "Moments",
     "Outcome",
     "Plan",
     "Reducer",
+    "Request",
     "Rule",
     "Severity",
     "Tallier",
     "Tally",
     "Veto",
     "View",
+    "cells_of",
+    "gap_masks",
+    "grouping_of",
+    "invalid_ratios",
+    "invalid_weights",
     "is_comparison",
     "load_rules",
     "measure",
+    "models_out_of_bounds",
 ]

@@ -36,7 +36,7 @@ def average_repeats(block: Block, loss: Loss) -> Bracket:
         with np.errstate(invalid="ignore"):
             value = block.by_observation(np.where(weights > 0, values * weights, 0)) / np.where(totals > 0, totals, 1)
         value[counts == 0] = np.nan
-        share = counts / np.maximum(block.shared("expected repeats", lambda: _expected_repeats(block)), 1)
+        share = counts / np.maximum(block.shared("expected repeats", lambda: expected_repeats(block)), 1)
     if not (lacking := (share < 1) | np.isnan(value)).any():
         return Bracket(value, value, value, None)
     unknown = np.full((2, len(values)), [[-np.inf], [np.inf]])
@@ -47,7 +47,7 @@ def average_repeats(block: Block, loss: Loss) -> Bracket:
     return Bracket(value, low, high, lacking)
 
 
-def _expected_repeats(block: Block) -> Floats:
+def expected_repeats(block: Block) -> Floats:
     """How many repeats each model should have of each observation."""
     frame, repeats = block.frame, block.repeats
     assert repeats

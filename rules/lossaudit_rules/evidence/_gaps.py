@@ -1,0 +1,66 @@
+"""What the three rules on gaps share: the counts, and which of them explains a claim."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from lossaudit.rule import Block, Bools, Facts, Judgement, Loss, Outcome, Severity, Tally, gap_masks
+from lossaudit.words import span
+from lossaudit_rules._tallies import Tallies, group_losses
+
+GapKind = Literal["unpaired", "missing", "misaligned"]
+
+
+@dataclass(frozen=True)
+class CountGaps(Tallies[tuple[str, str]]):
+    """By kind of gap and loss."""
+
+    def flags(self, block: Block) -> Iterator[tuple[tuple[str, str], Bools]]:
+        for loss in block.frame.plan.losses.values():
+            if loss.has_data and (masks := gap_masks(block, loss)):
+                yield ("unpaired", loss.name), masks.unpaired
+                yield ("missing", loss.name), masks.missing
+
+
+def gaps_by_cause(facts: Facts, kind: GapKind) -> list[tuple[list[Loss], Tally]]:
+    tallies = {loss: tally for (found, loss), tally in facts.summary(CountGaps()).items() if found == kind}
+    return group_losses(tallies, facts)
+
+
+def gap_severity(facts: Facts) -> Severity:
+    return "error" if facts.data.missing == "error" else "warning"
+
+
+def measured_loss(judgement: Judgement) -> Loss:
+    """The loss whose rows the verdict rests on."""
+    via = judgement.argument and judgement.argument.via
+    return via if via and judgement.route != "direct" else judgement.loss
+
+
+def agreed_columns(facts: Facts) -> list[str]:
+    """The columns that say what an observation is, and so must not differ between models."""
+    data = facts.data
+    columns = [data.weight, data.cluster, data.outcome, *data.same, *facts.plan.group_columns]
+    return list(dict.fromkeys(filter(None, columns)))
+
+
+def blamed_gaps(judgement: Judgement, facts: Facts) -> GapKind | None:
+    """The commonest kind of gap behind a claim that gaps leave unsettled. It is never that of a skipped rule."""
+    if judgement.cause != "gaps":
+        return None
+    gaps, tallies, loss = judgement.decision.gaps, facts.summary(CountGaps()), measured_loss(judgement).name
+    found: dict[GapKind, bool] = {
+        "unpaired": ("unpaired", loss) in tallies,
+        "missing": ("missing", loss) in tallies or facts.absent_observations > 0,
+        "misaligned": bool(agreed_columns(facts)),
+    }
+    kinds = [kind for kind, is_found in found.items() if is_found]
+    return max(kinds, key=lambda kind: getattr(gaps, kind), default="missing")
+
+
+def unsettled_fields(judgement: Judgement, outcome: Outcome, *details: str, **evidence: Any) -> dict[str, Any]:
+    """The severity, details and evidence of a finding on a claim that gaps leave unsettled."""
+    shown, lines = judgement.decision.shown, list(details)
+    if shown and shown.interval and outcome.data.missing != "drop":
+        lines.append(f"whatever the gaps hold, {shown.quantity} is only known to lie in {span(shown.interval)}")
+    return {"severity": "error", "details": lines, "evidence": judgement.decision.gaps._asdict() | evidence}

@@ -1,0 +1,98 @@
+"""Two models on their own rows, and on the rows that both have."""
+
+import math
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lossaudit.rule import Evidence, Floats, Loss, MeanEvidence, Outcome
+from lossaudit.words import count, number
+
+# Thousands of claims may ask about one loss.
+_DIFFERENCES: WeakKeyDictionary[Evidence, tuple[Floats, Floats, Floats]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class Pair:
+    """All on the scale of rows, and NaN where unknown."""
+
+    loss: Loss
+    models: tuple[str, str]
+    own: tuple[float, float]
+    own_counts: tuple[int, int]
+    # Unknown for a metric of the whole table, of which only the difference is worked out.
+    shared: tuple[float, float]
+    shared_count: int
+    difference: float
+    standard_error: float
+
+    @classmethod
+    def of(cls, evidence: Evidence, first: int, second: int, outcome: Outcome) -> "Pair":
+        if isinstance(evidence, MeanEvidence):
+            means, errors, counts = _differences(evidence)
+            shared = float(means[first, second]), float(means[second, first])
+            found = int(counts[first, second]), shared[0] - shared[1], float(errors[first, second])
+        else:
+            estimate = evidence.estimate(first, second, outcome.book.pair_level(evidence.view))
+            shared, found = (math.nan, math.nan), (estimate.units, estimate.value, estimate.standard_error)
+        mean, size = evidence.observed.mean, evidence.observed.count
+        own, own_counts = (float(mean[first]), float(mean[second])), (int(size[first]), int(size[second]))
+        return cls(evidence.loss, (evidence.models[first], evidence.models[second]), own, own_counts, shared, *found)
+
+    @property
+    def shift(self) -> float:
+        """How far the gaps move the difference."""
+        return abs(self.own[0] - self.own[1] - self.difference)
+
+    def lines(self) -> list[str]:
+        own, shared = ([number(self.loss.report(mean)) for mean in means] for means in (self.own, self.shared))
+        sides = (f"{name} {risk} (n = {n:,})" for name, risk, n in zip(self.models, own, self.own_counts, strict=True))
+        lines = [f"{self.loss.name} on their own rows: {', '.join(sides)}"]
+        if not self.shared_count or math.isnan(self.difference):
+            return lines
+        both = f"{self.models[0]} {shared[0]}, {self.models[1]} {shared[1]} (n = {self.shared_count:,})"
+        if math.isnan(self.shared[0]):
+            both = f"{self.models[0]} − {self.models[1]} = {number(self.difference)}"
+        return [*lines, f"{self.loss.name} on the rows they share: {both}"]
+
+    def numbers(self) -> dict[str, object]:
+        def by_model(means: tuple[float, float]) -> dict[str, float]:
+            return {model: self.loss.report(mean) for model, mean in zip(self.models, means, strict=True)}
+
+        return {
+            "own_risks": by_model(self.own),
+            "shared_risks": by_model(self.shared),
+            "shared_observations": self.shared_count,
+            "shared_difference": self.difference,
+            "standard_error": self.standard_error,
+        }
+
+    def reversal(self) -> str:
+        """For a pair whose first model leads on its own rows only."""
+        leader, other = self.models
+        rows = "rows" if math.isnan(self.shared[0]) else count(self.shared_count, "observation")
+        lead = f"the lead of {leader} over {other} on {self.loss.name}"
+        return f"{lead} comes from missing rows: it trails on the {rows} that both have"
+
+
+def reversed_pairs(evidence: Evidence, outcome: Outcome) -> list[Pair]:
+    """The pairs whose first model leads only through gaps, which move the difference by more than its noise."""
+    observed, sign = evidence.observed, 1 if evidence.loss.rows_higher_is_better else -1
+    risks = np.where(np.isfinite(observed.mean) & ~evidence.incomparable, sign * observed.mean, np.nan)
+    lead, has_gaps, tolerance = risks[:, None] - risks, observed.gaps > 0, evidence.pair_tolerance
+    suspects = (lead > tolerance) & (has_gaps[:, None] | has_gaps)
+    if isinstance(evidence, MeanEvidence):
+        means = sign * _differences(evidence)[0]
+        # These means come from matrix products, which round more than plain sums.
+        suspects &= means.T - means > tolerance + 1e-11 * np.abs(means)
+    pairs = [Pair.of(evidence, first, second, outcome) for first, second in np.argwhere(suspects).tolist()]
+    is_exact = not outcome.plan.is_sample
+    found = (pair for pair in pairs if sign * pair.difference < 0 and (is_exact or pair.shift > pair.standard_error))
+    return sorted(found, key=lambda pair: -min(abs(pair.own[0] - pair.own[1]), abs(pair.difference)))
+
+
+def _differences(evidence: MeanEvidence) -> tuple[Floats, Floats, Floats]:
+    if evidence not in _DIFFERENCES:
+        _DIFFERENCES[evidence] = evidence.shared_differences()
+    return _DIFFERENCES[evidence]

@@ -1,0 +1,81 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lossaudit.rule import Block, Facts, Fault, Ints, Plan, Reducer, Rule, Tally, Veto
+from lossaudit.words import count, listed
+from lossaudit_rules._tallies import tally_fields, who
+from lossaudit_rules.evidence._separating import separating_columns
+
+
+class Copies(NamedTuple):
+    repeated: Tally
+    # By model: its ids, or its repeats of them; and the most rows that one of them has.
+    cells: Ints
+    most: Ints
+
+
+@dataclass(frozen=True)
+class CountCopies(Reducer[Copies, Copies]):
+    def update(self, block: Block) -> Copies:
+        most = block.copies.max(axis=1)
+        repeated = Tally.of(block, block.copies > 1 if most.max() > 1 else None)
+        return Copies(repeated, np.array([np.count_nonzero(line) for line in block.copies]), most.astype(np.int64))
+
+    def merge(self, left: Copies, right: Copies) -> Copies:
+        return Copies(left.repeated.merge(right.repeated), left.cells + right.cells, np.maximum(left.most, right.most))
+
+
+class DuplicateObservation(Rule):
+    """A model has more than one row for an id.
+
+    Why: rows are paired by id, and nothing says which of two rows is the right one. Averaging them or keeping one
+    would hide a retry, a bad join or a second seed, and counting both would overstate the sample. So the model gets
+    no risk, and claims on it are unsupported.
+
+    Example: each model was run with three seeds and the table has a `seed` column, which the declaration never
+    names. Every id occurs three times.
+
+    Fix: name a column that tells runs apart as data.repeat, and add one that tells observations apart, such as the
+    task, to data.id. Remove rows that are there by accident.
+    """
+
+    id = "duplicate-observation"
+    family = "evidence"
+
+    def reducers(self, plan: Plan) -> list[CountCopies]:
+        return [CountCopies()]
+
+    def faults(self, facts: Facts) -> Iterator[Fault]:
+        repeated, cells, most = facts.summary(CountCopies())
+        if not repeated:
+            return
+        flagged, copies = repeated.counts > 0, int(most.max())
+        rows = np.array([facts.frame.census.rows[model] for model in facts.models])
+        if (rows == cells * copies)[flagged].all():
+            message = f"every id occurs {copies:,} times for {who(repeated)}"
+        else:
+            message = f"{count(repeated.observations, 'id')} with up to {copies:,} rows each for {who(repeated)}"
+        if facts.data.repeat is not None:
+            message += f", within one {facts.data.repeat}"
+        columns = separating_columns(facts, list(repeated.by_model), copies)
+        fields = tally_fields(repeated, most_rows=copies, extra_rows=int((rows - cells).sum()), told_apart_by=columns)
+        finding = self.finding(message, fix=_fix(facts, columns), location=facts.locate("data", "id"), **fields)
+        yield Fault(finding, Veto(models=frozenset(repeated.by_model)))
+
+
+def _fix(facts: Facts, columns: list[str]) -> str:
+    if not columns:
+        return (
+            "remove the extra rows, and check that no file is read twice; if they are runs or separate observations, "
+            "name the column that tells them apart in data.repeat or data.id"
+        )
+    ids = ", ".join(f'"{column}"' for column in [*columns, *facts.data.id])
+    if len(columns) > 1 or facts.data.repeat is not None:
+        return f"the rows differ in {listed(columns)}: set id = [{ids}]"
+    return (
+        f'the rows differ in {columns[0]}: set repeat = "{columns[0]}" if they are runs on one observation, '
+        f"or id = [{ids}] if they are separate observations"
+    )

@@ -1,0 +1,82 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lossaudit.rule import Block, Bools, Facts, Fault, Loss, Plan, Rule, Veto, invalid_ratios, measure
+from lossaudit.words import count
+from lossaudit_rules._tallies import Tallies, group_alike, names_of, sole_name, tally_fields, who
+
+
+@dataclass(frozen=True)
+class CountUndefined(Tallies[tuple[str, str]]):
+    """By loss: the "undefined" rows; and the values behind them, the "baseline"'s or a model's "own"."""
+
+    def flags(self, block: Block) -> Iterator[tuple[tuple[str, str], Bools]]:
+        for loss in _ratios(block.frame.plan):
+            if measure(block, loss).void is None or (undefined := invalid_ratios(block, loss)) is None:
+                continue
+            yield ("undefined", loss.name), undefined
+            if loss.spec.relative_to is None:
+                yield ("own", loss.name), undefined
+            else:
+                place, baseline = block.frame.index[loss.spec.relative_to], undefined & False
+                baseline[place] = undefined[place]
+                yield ("baseline", loss.name), baseline
+                yield ("own", loss.name), undefined & ~undefined[place]
+
+
+class InvalidRatio(Rule):
+    """A zero or negative value lies under a ratio or a geometric mean.
+
+    Why: a ratio to a baseline of 0 is undefined, a negative value turns its order around, and a single 0 makes a
+    geometric mean 0 whatever the other rows hold. Leaving such rows out would change the benchmark without saying
+    so. The models concerned get no risk, and claims on them are unsupported.
+
+    Example: errors are divided by those of a seasonal naive forecast, which is perfect on one constant series.
+
+    Fix: leave those observations out for every model, or use mean = "win-rate", which needs no division. A `clip`
+    with a positive lower end admits a model's own zeros, but not the baseline's.
+    """
+
+    id = "invalid-ratio"
+    family = "evidence"
+
+    def reducers(self, plan: Plan) -> list[CountUndefined]:
+        return [CountUndefined()]
+
+    def skip_reason(self, facts: Facts) -> str | None:
+        return None if _ratios(facts.plan) else "no loss is a ratio or a geometric mean"
+
+    def faults(self, facts: Facts) -> Iterator[Fault]:
+        tallies = facts.summary(CountUndefined())
+        for kind in ("baseline", "own"):
+            for names, tally in group_alike(
+                {name: tallies[kind, name] for name in facts.losses if (kind, name) in tallies}
+            ):
+                losses, where = [facts.losses[name] for name in names], count(tally.observations, "observation")
+                fix = 'leave those observations out for every model, or use mean = "win-rate"'
+                if kind == "baseline":
+                    cause = f"the baseline {who(tally)} is zero, negative or infinite on {where}"
+                elif any(map(_refuses_zero, losses)):
+                    cause = f"the values of {who(tally)} are zero or negative on {where}"
+                    fix += "; a clip with a positive lower end, such as [0.01, 100], admits zeros"
+                else:
+                    cause = f"the values of {who(tally)} are negative on {where}"
+                finding = self.finding(
+                    f"{cause}, so {names_of(losses)} cannot be worked out",
+                    fix=fix,
+                    loss=sole_name(losses),
+                    location=facts.locate("losses", names[0]),
+                    **tally_fields(tally, f"{names[0]} is the {losses[0].description}"),
+                )
+                for name in names:
+                    undefined = tallies["undefined", name] if kind == "baseline" else tally
+                    yield Fault(finding, Veto(name, frozenset(undefined.by_model)))
+
+
+def _ratios(plan: Plan) -> list[Loss]:
+    candidates = (loss for loss in plan.row_losses if loss.spec.mean != "win-rate")
+    return [loss for loss in candidates if loss.is_logged or loss.spec.relative_to is not None]
+
+
+def _refuses_zero(loss: Loss) -> bool:
+    return loss.is_logged and not (loss.spec.clip and loss.spec.clip[0] > 0)

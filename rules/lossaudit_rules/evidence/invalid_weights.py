@@ -1,0 +1,154 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from lossaudit.rule import (
+    Block,
+    Bools,
+    Facts,
+    Fault,
+    Loss,
+    Plan,
+    Reducer,
+    Rule,
+    Veto,
+    View,
+    cells_of,
+    invalid_weights,
+    measure,
+)
+from lossaudit.words import count, listed
+from lossaudit_rules._tallies import Tallies, tally_fields, who
+from lossaudit_rules.evidence._sums import moments_of
+
+
+@dataclass(frozen=True)
+class CountInvalid(Tallies[tuple[str, str | None]]):
+    """By column and loss; with None for the loss, over all losses."""
+
+    def flags(self, block: Block) -> Iterator[tuple[tuple[str, str | None], Bools]]:
+        plan = block.frame.plan
+        anywhere: dict[str, Bools] = {}
+        for loss in plan.losses.values():
+            is_suspect = loss.has_data and (loss.of_whole_table or measure(block, loss).void is not None)
+            if not is_suspect or (invalid := invalid_weights(block, loss)) is None:
+                continue
+            for column in _columns(plan, loss):
+                weights = block.numbers(column)
+                is_usable = (weights > 0 if column == loss.per else weights >= 0) & (weights < np.inf)
+                yield (column, loss.name), (cells := invalid & ~is_usable)
+                anywhere[column] = anywhere.get(column, cells) | cells
+        yield from (((column, None), cells) for column, cells in anywhere.items())
+
+
+@dataclass(frozen=True)
+class HasWeight(Reducer[Bools, Bools]):
+    """By model: whether any of its rows has a positive weight."""
+
+    column: str
+
+    def update(self, block: Block) -> Bools:
+        return np.fmax.reduce(block.numbers(self.column), axis=1) > 0
+
+    def merge(self, left: Bools, right: Bools) -> Bools:
+        return left | right
+
+
+class InvalidWeights(Rule):
+    """A weight or denominator is negative, missing or infinite, or they sum to 0.
+
+    Why: a risk is a weighted mean, which needs weights that could be probabilities. A negative one can put the mean
+    outside the range of the rows, and with a total of 0 there is no mean at all. Claims that use such weights are
+    unsupported. A denominator of 0 is valid only under a loss of 0.
+
+    Example: a join leaves `weight` empty for a new segment, or `tokens` is −1 where the tokenizer failed.
+
+    Fix: correct the column. Give a row that should not count the weight 0, and mark a failed run in the `failed`
+    column.
+    """
+
+    id = "invalid-weights"
+    family = "evidence"
+
+    def reducers(self, plan: Plan) -> Iterator[CountInvalid | HasWeight]:
+        if _is_weighted(plan):
+            yield CountInvalid()
+        if plan.data.weight is not None:
+            yield HasWeight(plan.data.weight)
+
+    def skip_reason(self, facts: Facts) -> str | None:
+        return None if _is_weighted(facts.plan) else "no weight or denominator is declared"
+
+    def faults(self, facts: Facts) -> Iterator[Fault]:
+        yield from self._invalid(facts)
+        yield from self._without_total(facts)
+
+    def _invalid(self, facts: Facts) -> Iterator[Fault]:
+        tallies = facts.summary(CountInvalid())
+        for column in sorted({column for column, _ in tallies}):
+            tally, is_weight = tallies[column, None], column == facts.data.weight
+            losses = [name for name in facts.losses if (column, name) in tallies]
+            faults = "negative, missing or infinite" if is_weight else "zero, negative, missing or infinite"
+            finding = self.finding(
+                f"the {'weight' if is_weight else 'denominator'} {column} is {faults} "
+                f"in {count(tally.total, 'row')} of {who(tally)}",
+                fix=f"correct {column}; "
+                + ("a row that should not count has the weight 0" if is_weight else "mark failed runs in data.failed"),
+                loss=None if is_weight or len(losses) > 1 else losses[0],
+                location=facts.locate("data", "weight") if is_weight else facts.locate("losses", losses[0], "per"),
+                **tally_fields(tally, column=column),
+            )
+            yield from (Fault(finding, Veto(name, frozenset(tallies[column, name].by_model))) for name in losses)
+
+    def _without_total(self, facts: Facts) -> Iterator[Fault]:
+        plan, weightless = facts.plan, cache(partial(_weightless, facts))
+        for loss in plan.losses.values():
+            if models := weightless(loss, plan.overall):
+                # Weights that are all 0 are one cause, whatever the loss: equal findings are reported once.
+                yield self._zero_total(facts, loss, plan.overall, models, Veto(loss.name, frozenset(models)))
+        for claim in facts.claims:
+            if (view := plan.view_of(claim)) != plan.overall:
+                loss = plan.losses[claim.loss if plan.losses[claim.loss].has_data else claim.via or claim.loss]
+                is_of_all = claim.type in ("best", "near-best", "localized-class", "deviation-at-most")
+                involved = (claim.among or facts.models) if is_of_all else (claim.model, claim.than)
+                if models := [model for model in weightless(loss, view) if model in involved]:
+                    yield self._zero_total(facts, loss, view, models, None, claim.id)
+
+    def _zero_total(
+        self, facts: Facts, loss: Loss, view: View, models: list[str], veto: Veto | None, claim: str | None = None
+    ) -> Fault:
+        columns = _columns(facts.plan, loss)
+        within = f" in a group of {view.macro}" if view.macro else ""
+        finding = self.finding(
+            f"{' × '.join(columns)} sums to 0 for {listed(models)}{within}{View(view.where)}, so there is no mean",
+            fix="give some of those rows a positive weight, or leave them out with `where`",
+            claim=claim,
+            models=models,
+            evidence={"columns": columns},
+            location=facts.locate("losses", loss.name, "per") if loss.per else facts.locate("data", "weight"),
+        )
+        return Fault(finding, veto)
+
+
+def _is_weighted(plan: Plan) -> bool:
+    return any(_columns(plan, loss) for loss in plan.losses.values() if loss.has_data)
+
+
+def _columns(plan: Plan, loss: Loss) -> list[str]:
+    return list(dict.fromkeys(filter(None, (plan.data.weight, loss.per))))
+
+
+def _weightless(facts: Facts, loss: Loss, view: View) -> list[str]:
+    """The models whose rows are valid, and weigh nothing in the view or in one of its groups."""
+    if not loss.has_data or not (columns := _columns(facts.plan, loss)):
+        return []
+    if loss.of_whole_table:
+        invalid = facts.summary(CountInvalid()).get((columns[0], loss.name))
+        flags = ~facts.summary(HasWeight(columns[0])) & (invalid is None or invalid.counts == 0)
+    else:
+        own = moments_of(facts, loss, view).own
+        is_empty = (own.count > 0) & (own.weight == 0) & (own.void == 0)
+        flags = is_empty[cells_of(facts.frame, view)].any(axis=0)
+    return [facts.models[place] for place in np.flatnonzero(flags)]

@@ -1,0 +1,94 @@
+from collections.abc import Iterator
+
+from lossaudit.rule import Facts, Finding, Judgement, Loss, Outcome, Plan, Rule, Tally
+from lossaudit.words import count, listed, number
+from lossaudit_rules._tallies import names_of, sole_name, tally_fields, who
+from lossaudit_rules.evidence._gaps import (
+    CountGaps,
+    blamed_gaps,
+    gap_severity,
+    gaps_by_cause,
+    measured_loss,
+    unsettled_fields,
+)
+from lossaudit_rules.evidence._shared_rows import Pair, reversed_pairs
+
+_PAIRS_KEPT = 200
+
+
+class UnpairedObservations(Rule):
+    """Some models have an observation that others are missing.
+
+    Why: rows are seldom lost at random. A model that crashes or times out on the hard items looks better on the
+    rest. Each gap is therefore set to whichever bound is worst for the claim. This is a warning, and an error where
+    the gaps leave a claim unsettled, or reverse two models' order by moving their difference more than its standard
+    error. A null, a NaN, an absent row and a `failed` row are all missing.
+
+    Example: a model has no answer to the 100 hardest of 400 questions. It leads on its own 300 rows, and trails on
+    those same rows once its rival is scored on them alone.
+
+    Fix: run the missing observations, or score a failure as the worst value. To compare each pair on the rows that
+    both have, set missing = "drop"; the claim then speaks of those rows only.
+    """
+
+    id = "unpaired-observations"
+    family = "evidence"
+    severity = "warning"
+
+    def reducers(self, plan: Plan) -> list[CountGaps]:
+        return [CountGaps()]
+
+    def skip_reason(self, facts: Facts) -> str | None:
+        return "there is only one model" if len(facts.models) == 1 else None
+
+    def explain(self, judgement: Judgement, outcome: Outcome) -> Finding | None:
+        if blamed_gaps(judgement, outcome) != "unpaired":
+            return None
+        evidence = outcome.evidence(measured_loss(judgement), judgement.view)
+        places = [outcome.frame.index[model] for model in judgement.decision.models or judgement.models]
+        gaps = {evidence.models[place]: evidence.observed.gaps[place] for place in places}
+        lacking = listed(f"{model} lacks {count(size, 'observation')}" for model, size in gaps.items() if size)
+        pair = Pair.of(evidence, places[0], places[1], outcome) if len(places) == 2 else None
+        return self.finding(
+            f"missing rows leave it open whether {judgement.text}: {lacking or 'the models share no observation'}",
+            fix=_fix(outcome),
+            **unsettled_fields(judgement, outcome, *(pair.lines() if pair else ()), **(pair.numbers() if pair else {})),
+        )
+
+    def review(self, outcome: Outcome) -> Iterator[Finding]:
+        for losses, tally in gaps_by_cause(outcome, "unpaired"):
+            yield self._report(losses, tally, outcome)
+
+    def _report(self, losses: list[Loss], tally: Tally, outcome: Outcome) -> Finding:
+        part = f"some or all runs of {names_of(losses)}" if outcome.data.repeat else f"a value of {names_of(losses)}"
+        where = f"{tally.observations:,} of {count(outcome.observations, 'observation')}"
+        gaps = f"{who(tally)} {'lacks' if len(tally.by_model) == 1 else 'lack'} {part} for {where} that others have"
+        pairs = [pair for loss in losses for pair in reversed_pairs(outcome.evidence(loss), outcome)]
+        if not pairs:
+            fields = tally_fields(tally)
+            return self.finding(
+                gaps, fix=_fix(outcome), severity=gap_severity(outcome), loss=sole_name(losses), **fields
+            )
+        worst = pairs[0]
+        details = worst.lines()
+        if outcome.plan.is_sample:
+            error = number(worst.standard_error, 2)
+            details.append(f"the gaps move the difference by {number(worst.shift, 2)}; its standard error is {error}")
+        if len(pairs) > 1:
+            others = (f"{pair.models[0]} over {pair.models[1]} on {pair.loss.name}" for pair in pairs[1:])
+            details.append(f"also reversed: {listed(others, 2)}")
+        reversals = [{"loss": pair.loss.name, "models": pair.models} | pair.numbers() for pair in pairs[:_PAIRS_KEPT]]
+        fields = tally_fields(tally, *details, gaps, reversed_pairs=len(pairs), reversals=reversals)
+        fields["models"] = list(dict.fromkeys([*worst.models, *fields["models"]]))
+        severity = self.severity if outcome.data.missing == "drop" else "error"
+        return self.finding(worst.reversal(), fix=_fix(outcome), severity=severity, loss=worst.loss.name, **fields)
+
+
+def _fix(facts: Facts) -> str:
+    data = facts.data
+    fix = "run the missing observations, or score each failure as the worst value"
+    if data.repeat is not None and data.repeat_is == "training":
+        fix += '; if each run has its own test rows, set repeat_is = "resampling"'
+    if data.missing != "drop":
+        fix += '; missing = "drop" compares each pair on the rows that both have'
+    return fix
