@@ -26,8 +26,8 @@ def render(report: Report) -> str:
             "id": rule.id,
             "name": rule.id.title().replace("-", ""),
             "shortDescription": {"text": rule.summary},
-            "fullDescription": {"text": " ".join(rule.explanation.split("\n\n")[0].split()) or rule.summary},
-            "help": {"text": rule.explanation or rule.summary},
+            "fullDescription": {"text": " ".join(" ".join(rule.explanation.split("\n\n")[:2]).split())},
+            "help": {"text": rule.explanation},
             "defaultConfiguration": {"level": rule.severity},
             "properties": {"tags": [rule.family]},
         }
