@@ -47,7 +47,7 @@ def run_audit(declaration: Declaration, source: object | None, options: Options)
     dataset = open_dataset(declaration, source, skip=options.out)
     plan = make_plan(dataset.declaration)
     check_forms(plan)
-    reducers = _reducers_of(rules, plan)
+    reducers, unfit = _reducers_of(rules, plan, dataset.columns)
 
     with closing(_scanner(options)) as scanner:
         frame = scanner.load(*plan_shuffle(Preparation(plan, _columns_of(reducers)), dataset.pieces))
@@ -58,7 +58,8 @@ def run_audit(declaration: Declaration, source: object | None, options: Options)
 
         statements = [statement for _, found in collected.statements for statement in found]
         facts = Facts(frame, dataset, summaries, collected.claims, statements)
-        faults, skipped = find_faults(rules, facts)
+        faults, skipped = find_faults([rule for rule in rules if rule.id not in unfit], facts)
+        skipped |= unfit
 
         book = Book(frame, summaries, {name: vetoes_of(faults, loss, frame) for name, loss in plan.losses.items()})
         check_percentages(collected.claims, book)
@@ -87,12 +88,21 @@ def _scanner(options: Options) -> Scanner:
     return ClusterScanner(options.scheduler, options.progress)
 
 
-def _reducers_of(rules: Sequence[Rule], plan: Plan) -> list[Reducer[Any, Any]]:
+def _reducers_of(
+    rules: Sequence[Rule], plan: Plan, columns: Sequence[str]
+) -> tuple[list[Reducer[Any, Any]], dict[str, str]]:
+    """The first pass's reducers, and why some rules cannot run: a plugin's column is not in every table."""
     reducers: list[Reducer[Any, Any]] = []
+    unfit: dict[str, str] = {}
     for rule in rules:
         with blaming(rule):
-            reducers += dict.fromkeys(rule.reducers(plan))
-    return reducers
+            own = list(dict.fromkeys(rule.reducers(plan)))
+            wanted = _columns_of(own)
+        if absent := [column for column in (*wanted.numbers, *wanted.labels) if column not in columns]:
+            unfit[rule.id] = f"the tables have no column {absent[0]!r}"
+        else:
+            reducers += own
+    return reducers, unfit
 
 
 def _columns_of(reducers: Sequence[Reducer[Any, Any]]) -> Columns:
