@@ -66,7 +66,7 @@ def test_an_interval_is_drawn_against_its_region(verdict, inside):
 
 def test_declared_bounds_and_observed_range_stay_apart():
     text = words(section(render(full_report(), "html"), "bounds"))
-    assert "Declared bounds Declared width Observed range Chart loss0 [0, 4] 4 [0.125, 2.75]" in text
+    assert "Declared bounds Their width Observed range Chart loss0 [0, 4] 4 [0.125, 2.75]" in text
     assert "[0, ∞] ∞ [0, 9]" in text
 
 

@@ -26,7 +26,9 @@ def render(report: Report, *, framed: bool = False) -> str:
     """The page, with as much of the report as fits. It says what it leaves out."""
     result = outcome.Outcome(report)
     fired = {finding.rule for finding in report.findings}
-    explanations = {rule.id: rule.explanation.removeprefix(rule.summary).strip() for rule in load_rules() if rule.id in fired}
+    explanations = {
+        rule.id: rule.explanation.removeprefix(rule.summary).strip() for rule in load_rules() if rule.id in fired
+    }
     template = _environment().get_template("page.html")
     room = Room()
     while True:
