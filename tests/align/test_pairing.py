@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import lossaudit
-from lossaudit.align import layout
+from lossaudit.align import layout, shuffle
 from lossaudit.align.shuffle import Shuffle
 from lossaudit.engine import local, scanner
 from support import EXACT, audit, claim, paired, risks, table
@@ -18,8 +18,8 @@ BETTER = claim("better", "a", "b")
 def spilling(monkeypatch, tmp_path):
     """Many small partitions, all on disk, with nothing cached."""
     monkeypatch.setattr(scanner, "BLOCK_BYTES", 5_000)
-    monkeypatch.setattr(local, "STORE_BYTES", 0)
-    monkeypatch.setattr(local, "CACHE_BYTES", 0)
+    monkeypatch.setattr(local, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(local, "HEADROOM_BYTES", 0)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     return tmp_path
 
@@ -77,3 +77,24 @@ def test_a_row_needs_an_id_and_a_cluster(column):
     rows.loc[5, column] = None
     with pytest.raises(lossaudit.AuditError, match=f"'{column}' is empty in a row of 'b'"):
         audit(rows, data={"cluster": "user"})
+
+
+@pytest.mark.parametrize("first_id", [0, -700, 2**63 - 1_000])
+@pytest.mark.parametrize("data", [{}, {"slices": ["task"], "weight": "w"}, {"cluster": "user"}, {"same": ["user"]}])
+@pytest.mark.parametrize("spills", [False, True])
+def test_sorted_files_give_what_shuffled_rows_do(first_id, data, spills, monkeypatch, request):
+    rows = paired(40, 90, 20, 850).assign(task=lambda f: f.id % 3, w=lambda f: 1 + f.id % 2, user=lambda f: f.id // 7)
+    rows = pd.concat(
+        [rows.drop(range(300, 310)), rows[rows.model == "a"].assign(model="twice").iloc[[*range(500), 77]]]
+    )
+    rows = rows.assign(id=rows.id + first_id)
+    expected = audit(rows.sample(frac=1, random_state=0), None, BETTER, data=data)
+
+    if spills:
+        request.getfixturevalue("spilling")
+    monkeypatch.setattr(scanner, "BLOCK_BYTES", 10_000)
+    monkeypatch.setattr(shuffle, "SHORTEST_STRETCH", 10)
+    found = audit(rows, None, BETTER, data=data)
+    assert found.claims[0].interval == pytest.approx(expected.claims[0].interval)
+    assert risks(found) == pytest.approx(risks(expected))
+    assert [each.message for each in found.findings] == [each.message for each in expected.findings]

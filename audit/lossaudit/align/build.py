@@ -8,46 +8,45 @@ import pyarrow as pa
 from lossaudit.align import keys
 from lossaudit.align.agreement import agree, agree_on_labels, agree_on_place
 from lossaudit.align.block import Block, Dispute, Repeats
+from lossaudit.align.fragment import Fragment, column_of, joined
 from lossaudit.align.frame import Frame
 from lossaudit.align.labels import encode, word_codes
-from lossaudit.align.layout import Layout, cut_to_size, lay_out
+from lossaudit.align.layout import Layout, cut_to_size, lay_out, parts_needed
 from lossaudit.arrays import Floats, Ints
+from lossaudit.buffers import from_numpy
 
 # Text keeps 15 digits of a double at least, and sums over repeats lose a few more bits.
 _LEAST_ROUNDING = 1e-13
 
 
-def build_blocks(fragments: Sequence[pa.RecordBatch], frame: Frame) -> Iterator[Block]:
-    if not fragments:
-        return
-    layout, cluster = lay_out(fragments, frame), frame.plan.data.cluster
-    units = layout.observation
-    if cluster is not None:
-        units = layout.any_row(encode(layout.table[keys.label(cluster)])[0])[units]
-    for part in cut_to_size(layout, units):
-        yield _build(part)
+def build_blocks(fragments: Sequence[Fragment], frame: Frame) -> Iterator[Block]:
+    cluster = frame.plan.data.cluster
+    for layout in lay_out(fragments, frame):
+        units = None
+        if cluster is not None and parts_needed(layout) > 1:
+            units = layout.least(layout.split(encode(column_of(layout.fragments, keys.label(cluster)))[0]))
+        yield from map(_build, cut_to_size(layout, units))
 
 
-def cluster_of_rows(fragments: Sequence[pa.RecordBatch], frame: Frame) -> Iterator[tuple[pa.Table, pa.Array]]:
+def cluster_of_rows(fragments: Sequence[Fragment], frame: Frame) -> Iterator[tuple[pa.RecordBatch, pa.Array]]:
     """A partition's rows in parts, with the cluster that each row's observation belongs to."""
-    if not fragments:
-        return
-    layout = lay_out(fragments, frame)
-    for part in cut_to_size(layout, layout.observation):
+    id_key = keys.id(frame.plan.id_columns[0])
+    for part in (part for layout in lay_out(fragments, frame) for part in cut_to_size(layout, None)):
         codes, labels = part.place_labels(keys.label(frame.plan.data.cluster or ""))
-        yield part.table, labels.take(_places(codes, part.repeats)[0][part.observation])
+        clusters = labels.take(from_numpy(part.of_rows(_places(codes, part.repeats)[0])))
+        yield joined([fragment.spelled_out(id_key) for fragment in part.fragments]), clusters
 
 
 def _build(layout: Layout) -> Block:
-    frame, table, repeats = layout.frame, layout.table, layout.repeats
+    frame, fragments, repeats = layout.frame, layout.fragments, layout.repeats
     data = frame.plan.data
     matrices: dict[str, Floats] = {}
     dictionaries: dict[str, pa.Array] = {}
-    for key in table.column_names:
+    for key in fragments[0].rows.column_names:
         if key.startswith(keys.label("")):
             matrices[key], dictionaries[key.removeprefix(keys.label(""))] = layout.place_labels(key)
-        elif pa.types.is_floating(table[key].type) or pa.types.is_large_list(table[key].type):
-            matrices[key] = layout.place_numbers(key)
+        elif keys.holds_numbers(key):
+            matrices[key] = layout.place([fragment.numbers(key) for fragment in fragments])
 
     def rounding(key: str) -> float:
         return max(2 * frame.column_rounding(key).max(), _LEAST_ROUNDING)
@@ -64,13 +63,15 @@ def _build(layout: Layout) -> Block:
     for column in sorted(filter(None, {data.weight, *(loss.per for loss in frame.plan.row_losses)})):
         weights = mean_weights(matrices[keys.number(column)], repeats)
         consensus[column], disputes[column] = agree(weights, rounding(keys.number(column)))
-    groups, clusters = {}, None
+    groups: dict[str, Ints] = {}
+    clusters = None
     for column in frame.plan.group_columns:
-        codes = word_codes(table[keys.group(column)], frame.values[column])
-        groups[column] = np.empty(layout.ids.num_rows, codes.dtype)
-        groups[column][layout.observation] = codes
-        if (groups[column][layout.observation] != codes).any():
-            groups[column], disputes[column] = _places(layout.place(codes), repeats, layout.any_row(codes))
+        codes = [word_codes(words, frame.places[column]) for words in column_of(fragments, keys.group(column))]
+        groups[column] = np.empty(layout.ids.num_rows, np.intp)
+        for observations, own in zip(layout.observations, codes, strict=True):
+            groups[column][observations] = own
+        if not all(map(np.array_equal, (groups[column][each] for each in layout.observations), codes)):
+            groups[column], disputes[column] = _places(layout.place(codes), repeats, layout.least(codes))
     if data.cluster is not None:
         clusters, disputes[data.cluster] = _places(matrices[keys.label(data.cluster)], repeats)
     found = {column: dispute for column, dispute in disputes.items() if dispute is not None}

@@ -20,6 +20,8 @@ class Census:
     rounding: dict[tuple[str, str], float] = field(default_factory=dict)
     # Whether some prediction, a list or a number outside [0, 1], rules out reading them all as probabilities.
     predictions_are_clear: bool = False
+    # The most entries that a prediction has.
+    classes: int = 1
     # Why a stored loss could not be computed from outcome and prediction, by loss.
     unverifiable: dict[str, str] = field(default_factory=dict)
 
@@ -34,6 +36,7 @@ class Census:
         for key, rounding in other.rounding.items():
             self.note_rounding(*key, rounding)
         self.predictions_are_clear |= other.predictions_are_clear
+        self.classes = max(self.classes, other.classes)
         self.unverifiable = other.unverifiable | self.unverifiable
 
     def note_rounding(self, key: str, model: str, rounding: float) -> None:

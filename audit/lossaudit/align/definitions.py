@@ -1,6 +1,7 @@
 """Losses computed from a batch's outcomes and predictions, to be audited or to check stored columns against."""
 
 import numpy as np
+import pyarrow as pa
 
 from lossaudit.align import keys
 from lossaudit.align.census import Census
@@ -23,6 +24,10 @@ def defined_losses(plan: Plan) -> list[Loss]:
         if loss.from_predictions
         or (loss.column and loss.kind and loss.kind.takes not in (None, "table") and not loss.per and not loss.inputs)
     ]
+
+
+def needs_true_values(plan: Plan) -> bool:
+    return any(loss.kind and loss.kind.takes == "value" for loss in defined_losses(plan))
 
 
 def select_rows(batch: Batch, kept: Bools) -> Batch:
@@ -49,6 +54,8 @@ def add_definitions(numbers: dict[str, Floats], batch: Batch, plan: Plan, census
     numbers[keys.NOT_A_PROBABILITY] = outside = columns.outside_unit_interval(prediction)
     if data.prediction_is is None and not census.predictions_are_clear:
         census.predictions_are_clear = bool((outside == 1).any()) or columns.holds_labels(prediction)
+    if any(loss.column or loss.spec.epsilon is not None for loss in plan.losses.values()):
+        _keep_predictions(numbers, prediction, plan, census)
     rounding = float(np.finfo(columns.storage_type(prediction)).eps)
     for loss in losses:
         try:
@@ -61,6 +68,22 @@ def add_definitions(numbers: dict[str, Floats], batch: Batch, plan: Plan, census
         if rounding > np.finfo(np.float64).eps and loss.kind and loss.kind.takes not in ("decision", "table"):
             for (model,) in count_words([as_words(batch.models)]):
                 census.note_rounding(keys.definition(loss.name), model, rounding)
+
+
+def _keep_predictions(numbers: dict[str, Floats], prediction: pa.Array, plan: Plan, census: Census) -> None:
+    """As much of them as it takes to allow for their rounding."""
+    absent = np.full(len(prediction), np.nan)
+    try:
+        scores = columns.scores(prediction).astype(columns.storage_type(prediction))
+    except AuditError:  # Labels have no rounding, and any other fault is reported for the loss that meets it.
+        scores = absent
+    if scores.ndim == 1:
+        numbers[keys.PREDICTION], numbers[keys.RUNNER_UP] = scores, absent
+    else:
+        census.classes = max(census.classes, scores.shape[1])
+        numbers[keys.RUNNER_UP], numbers[keys.PREDICTION] = np.partition(scores, -2, axis=1)[:, -2:].T.copy()
+    if needs_true_values(plan):
+        numbers[keys.TRUE_VALUE] = numbers[keys.OUTCOME]
 
 
 def _define(loss: Loss, batch: Batch, plan: Plan) -> dict[str, Floats]:

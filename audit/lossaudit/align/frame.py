@@ -69,6 +69,10 @@ class Frame:
         return tuple(sorted({run for _, run in self.census.runs}, key=natural_order))
 
     @cached_property
+    def run_places(self) -> dict[str, int]:
+        return {run: place for place, run in enumerate(self.runs)}
+
+    @cached_property
     def run_sizes(self) -> Floats:
         """Rows by model and repeat."""
         return np.array([[self.census.runs[model, run] for run in self.runs] for model in self.models], float)

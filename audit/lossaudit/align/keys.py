@@ -6,6 +6,10 @@ REPEAT = "repeat"
 OUTCOME = "outcome"
 # 1 where a prediction lies outside [0, 1].
 NOT_A_PROBABILITY = "not a probability"
+# What tells how finely predictions were stored: the number or a list's greatest, its second greatest, and the outcome.
+PREDICTION = "prediction"
+RUNNER_UP = "runner-up"
+TRUE_VALUE = "true value"
 
 
 def id(column: str) -> str:
@@ -37,3 +41,7 @@ def definition(loss: str) -> str:
 def classes(loss: str) -> str:
     """The outcome's class code, for a whole-table metric."""
     return f"classes:{loss}"
+
+
+def holds_numbers(key: str) -> bool:
+    return key not in (MODEL, REPEAT) and not key.startswith((id(""), group(""), label("")))

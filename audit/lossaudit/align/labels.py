@@ -1,12 +1,13 @@
 """Arrow columns of labels as integer codes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lossaudit.arrays import Bools, Ints
+from lossaudit.buffers import codes_of, from_numpy, view
 
 NO_LABEL = "(missing)"
 
@@ -26,20 +27,14 @@ def as_words(labels: pa.Array) -> pa.DictionaryArray:
     )
 
 
-def is_among(words: pa.DictionaryArray, wanted: Sequence[str]) -> Bools:
-    return np.isin(np.array(words.dictionary.to_pylist(), object), np.array(wanted, object))[words.indices.to_numpy()]
+def is_among(words: pa.DictionaryArray, wanted: Collection[str]) -> Bools:
+    return np.array([word in wanted for word in words.dictionary.to_pylist()], bool).take(view(words.indices))
 
 
-def word_codes(words: pa.ChunkedArray, known: Sequence[str]) -> Ints:
-    """Each row's place in `known`."""
-    place = {word: index for index, word in enumerate(known)}
-    codes = np.empty(len(words), np.int32)
-    start = 0
-    for chunk in words.chunks:
-        places = np.array([place.get(word, 0) for word in chunk.dictionary.to_pylist()], np.int32)
-        codes[start : start + len(chunk)] = places[0] if len(places) == 1 else places.take(chunk.indices.to_numpy())
-        start += len(chunk)
-    return codes
+def word_codes(words: pa.DictionaryArray, codes: Mapping[str, int]) -> Ints:
+    """Each row's code."""
+    known = np.array([codes.get(word, 0) for word in words.dictionary.to_pylist()], np.intp)
+    return np.broadcast_to(known, len(words)) if len(known) == 1 else known.take(view(words.indices))
 
 
 def count_words(columns: Sequence[pa.DictionaryArray]) -> dict[tuple[str, ...], int]:
@@ -48,7 +43,8 @@ def count_words(columns: Sequence[pa.DictionaryArray]) -> dict[tuple[str, ...], 
     shape = tuple(map(len, dictionaries))
     if not len(columns[0]) or max(shape) == 1:
         return {tuple(words[0] for words in dictionaries): len(columns[0])} if len(columns[0]) else {}
-    flat = np.ravel_multi_index([column.indices.to_numpy() for column in columns], shape)
+    codes = [view(column.indices) for column in columns]
+    flat = codes[0] if len(codes) == 1 else np.ravel_multi_index(codes, shape)
     if np.prod(shape, dtype=float) <= len(flat):
         counts = np.bincount(flat)
         found, counts = np.flatnonzero(counts), counts[counts > 0]
@@ -61,17 +57,22 @@ def count_words(columns: Sequence[pa.DictionaryArray]) -> dict[tuple[str, ...], 
     return combined
 
 
-def encode(labels: pa.ChunkedArray) -> tuple[Ints, pa.Array]:
+def encode(chunks: Sequence[pa.Array]) -> tuple[Ints, pa.Array]:
     """Each row's code, −1 for a null, and the labels that the codes stand for. Equal codes mean equal labels."""
-    encoded = labels.dictionary_encode()
-    indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
-    return (indices.fill_null(-1) if indices.null_count else indices).to_numpy(), encoded.chunks[-1].dictionary
+    # Files that list the same labels in the same order need only one look-up between them.
+    firsts: dict[tuple[int, object, object], int] = {}
+    twins = [firsts.setdefault((len(each), each[0].as_py(), each[-1].as_py()), at) for at, each in enumerate(chunks)]
+    twins = [twin if twin == at or chunks[twin].equals(chunks[at]) else at for at, twin in enumerate(twins)]
+    distinct = sorted(set(twins))
+    encoded = pa.chunked_array([chunks[at] for at in distinct]).dictionary_encode().chunks
+    codes = dict(zip(distinct, map(codes_of, encoded), strict=True))
+    return np.concatenate([codes[twin] for twin in twins]), encoded[-1].dictionary
 
 
 def renumber(keys: Ints) -> tuple[Ints, Ints]:
     """Codes from 0 for any integers, and the integer that each stands for."""
-    codes, distinct = encode(pa.chunked_array([keys]))
-    return codes, distinct.to_numpy()
+    codes, distinct = encode([from_numpy(keys)])
+    return codes, view(distinct)
 
 
 def run_starts(values: Ints) -> Ints:

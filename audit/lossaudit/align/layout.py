@@ -1,8 +1,11 @@
 """Where each row of a partition goes in its matrices."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,9 +13,11 @@ import pyarrow.compute as pc
 
 from lossaudit.align import keys
 from lossaudit.align.block import Repeats
+from lossaudit.align.fragment import Fragment, column_of
 from lossaudit.align.frame import Frame
 from lossaudit.align.labels import encode, renumber, run_starts, word_codes
 from lossaudit.arrays import Floats, Ints
+from lossaudit.buffers import from_numpy, view
 
 # Where models have few ids in common, a partition's matrices would be far larger than its rows. It is then cut up.
 _MOST_CELLS = 2**22
@@ -21,93 +26,151 @@ _MOST_CELLS_PER_ROW = 2
 
 @dataclass(frozen=True)
 class Layout:
-    table: pa.Table
+    fragments: Sequence[Fragment]
     frame: Frame
-    # By row.
-    observation: Ints
     ids: pa.Table
     repeats: Repeats | None
-    # By row: its column in the matrices.
-    column: Ints
+    # For each fragment: its rows' observations, and their places in a flattened matrix.
+    observations: Sequence[Ints | slice]
+    cells: Sequence[Ints | slice]
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.frame.models), self.ids.num_rows if self.repeats is None else len(self.repeats.run)
 
     @cached_property
-    def _cells(self) -> Ints:
-        models = word_codes(self.table[keys.MODEL], self.frame.models)
-        return np.multiply(models, self.shape[1], dtype=np.intp) + self.column
+    def rows(self) -> int:
+        return sum(len(fragment.rows) for fragment in self.fragments)
 
     @cached_property
     def copies(self) -> Ints:
-        present = np.zeros(self.shape, np.uint8)
-        present.ravel()[self._cells] = 1
-        if np.count_nonzero(present) == self.table.num_rows:
-            return present
-        return np.bincount(self._cells, minlength=present.size).reshape(self.shape)
+        copies = np.zeros(self.shape[0] * self.shape[1], np.uint8)
+        for cells in self.cells:
+            copies[cells] = 1
+        if np.count_nonzero(copies) == self.rows:
+            return copies.reshape(self.shape)
+        every_cell = np.arange(len(copies))
+        cells = np.concatenate([every_cell[cells] for cells in self.cells])
+        return np.bincount(cells, minlength=len(copies)).reshape(self.shape)
 
-    def place(self, values: Floats | Ints) -> Floats:
-        """One value for each row as a matrix, with NaN where the table has no row, or several."""
-        matrix = np.full((self.copies.size, *values.shape[1:]), np.nan)
-        matrix[self._cells] = values
+    def split(self, values: Floats | Ints) -> list[Floats | Ints]:
+        """Something given for all rows, by fragment."""
+        return _split(values, self.fragments)
+
+    def place(self, parts: Sequence[Floats | Ints]) -> Floats:
+        """Each fragment's values as one matrix, with NaN where the table has no row, or several."""
+        depth = max(part.shape[1:] for part in parts)
+        is_full = not depth and self.copies.size == self.rows and self.copies.dtype == np.uint8
+        matrix = np.empty(self.copies.size) if is_full else np.full((self.copies.size, *depth), np.nan)
+        for cells, part in zip(self.cells, parts, strict=True):
+            (matrix[:, : part.shape[1]] if depth else matrix)[cells] = part
         if self.copies.dtype != np.uint8:
             matrix[self.copies.ravel() > 1] = np.nan
-        return matrix.reshape(*self.shape, *values.shape[1:])
-
-    def place_numbers(self, key: str) -> Floats:
-        column = self.table[key]
-        if not pa.types.is_large_list(column.type):
-            return self.place(column.to_numpy())
-        lengths = pc.list_value_length(column).to_numpy()
-        rows = np.full((len(column), lengths.max()), np.nan)
-        rows[np.arange(rows.shape[1]) < lengths[:, None]] = pc.list_flatten(column).to_numpy()
-        return self.place(rows)
+        return matrix.reshape(*self.shape, *depth)
 
     def place_labels(self, key: str) -> tuple[Floats, pa.Array]:
         """Codes as a matrix, and their labels. Codes rise with the labels, so they do not depend on row order."""
-        codes, labels = encode(self.table[key])
-        order = pc.sort_indices(labels).to_numpy()
+        codes, labels = encode(column_of(self.fragments, key))
+        order = pc.sort_indices(labels)
         ranks = np.full(len(order) + 1, np.nan)
-        ranks[order] = np.arange(len(order))
-        return self.place(ranks[codes]), labels.take(order)
+        ranks[view(order)] = np.arange(len(order))
+        return self.place(self.split(ranks.take(codes))), labels.take(order)
 
-    def any_row(self, values: Ints) -> Ints:
-        """By observation, the least value among its rows."""
-        least = np.full(self.ids.num_rows, values.max())
-        np.minimum.at(least, self.observation, values)
+    def of_rows(self, by_observation: Ints) -> Ints:
+        """Something given for each observation, for each row."""
+        return np.concatenate([by_observation[observations] for observations in self.observations])
+
+    def least(self, parts: Iterable[Floats | Ints]) -> Ints:
+        """By observation, the least of its rows' integers."""
+        least = np.full(self.ids.num_rows, np.iinfo(np.int32).max, np.int32)
+        for observations, part in zip(self.observations, parts, strict=True):
+            np.minimum.at(least, np.r_[observations], part)
         return least
 
 
-def lay_out(fragments: Sequence[pa.RecordBatch], frame: Frame) -> Layout:
-    table = pa.Table.from_batches(fragments)
-    names = frame.plan.id_columns
-    observation, distinct = encode(table[keys.id(names[0])])
-    ids = [distinct]
-    for name in names[1:]:
-        codes, distinct = encode(table[keys.id(name)])
-        observation, pairs = renumber(observation.astype(np.int64) * len(distinct) + codes)
-        ids = [*(earlier.take(pairs // len(distinct)) for earlier in ids), distinct.take(pairs % len(distinct))]
-    repeats, column = None, observation
-    if frame.plan.data.repeat is not None:
-        runs = len(frame.runs)
-        column, pairs = renumber(observation.astype(np.int64) * runs + word_codes(table[keys.REPEAT], frame.runs))
-        order = np.argsort(pairs)
-        owner, run = np.divmod(pairs[order], runs)
-        repeats, column = Repeats(owner, run, run_starts(owner)), np.argsort(order)[column]
-    return Layout(table, frame, observation, pa.Table.from_arrays(ids, list(names)), repeats, column)
+def lay_out(fragments: Sequence[Fragment], frame: Frame) -> list[Layout]:
+    """One layout for each range of ids, where stretches fill such ranges and no cluster spans them; else just one."""
+    if all(fragment.stretch for fragment in fragments):
+        layouts = [_of_stretches(overlapping, frame) for overlapping in _overlapping(fragments)]
+        keeps_clusters = len(layouts) == 1 or frame.plan.data.cluster is None
+        if keeps_clusters and all(parts_needed(layout) == 1 for layout in layouts):
+            return layouts
+    return [_by_look_up(fragments, frame)] if fragments else []
 
 
-def cut_to_size(layout: Layout, units: Ints) -> Iterator[Layout]:
-    """The layout in parts whose matrices are of a moderate size. Rows with one code in `units` stay together."""
-    cells = layout.shape[0] * layout.shape[1]
-    parts = -(-cells // max(_MOST_CELLS, _MOST_CELLS_PER_ROW * layout.table.num_rows))
-    if parts == 1:
+def cut_to_size(layout: Layout, units: Ints | None) -> Iterator[Layout]:
+    """The layout in parts of a moderate size. Observations with one code in `units` stay together."""
+    if (parts := parts_needed(layout)) == 1:
         yield layout
         return
-    part = units % parts
-    table = layout.table.take(np.argsort(part, kind="stable"))
-    sizes = np.bincount(part)
-    for end, size in zip(np.cumsum(sizes), sizes, strict=True):
-        if size:
-            yield lay_out(table.slice(end - size, size).to_batches(), layout.frame)
+    part_of = (np.arange(layout.ids.num_rows) if units is None else units) % parts
+    pieces: defaultdict[int, list[Fragment]] = defaultdict(list)
+    for fragment, observations in zip(layout.fragments, layout.observations, strict=True):
+        order = np.argsort(part := part_of[observations], kind="stable")
+        for start, end in pairwise([*run_starts(part[order]).tolist(), len(order)]):
+            pieces[int(part[order[start]])].append(Fragment(fragment.rows.take(from_numpy(order[start:end]))))
+    for part_number in sorted(pieces):
+        yield _by_look_up(pieces.pop(part_number), layout.frame)
+
+
+def parts_needed(layout: Layout) -> int:
+    return -(-layout.shape[0] * layout.shape[1] // max(_MOST_CELLS, _MOST_CELLS_PER_ROW * layout.rows))
+
+
+def _overlapping(fragments: Sequence[Fragment]) -> list[list[Fragment]]:
+    """Stretches in groups, each of which covers a range of ids that no other touches."""
+    groups: list[list[Fragment]] = []
+    end = None
+    for first_id, fragment in sorted(((_first_id(each), each) for each in fragments), key=lambda pair: pair[0]):
+        if end is None or first_id >= end:
+            groups.append([])
+            end = first_id
+        groups[-1].append(fragment)
+        end = max(end, first_id + len(fragment.rows))
+    return groups
+
+
+def _first_id(fragment: Fragment) -> int:
+    assert fragment.stretch
+    return fragment.stretch.first_id
+
+
+def _of_stretches(fragments: Sequence[Fragment], frame: Frame) -> Layout:
+    base = _first_id(fragments[0])
+    spans = [(_first_id(each) - base, _first_id(each) - base + len(each.rows)) for each in fragments]
+    width = max(end for _, end in spans)
+    lines = [frame.index[each.stretch.model] * width for each in fragments if each.stretch]
+    ids = pa.Table.from_arrays([from_numpy(base + np.arange(width, dtype=np.int64))], list(frame.plan.id_columns))
+    cells = [slice(line + start, line + end) for line, (start, end) in zip(lines, spans, strict=True)]
+    return Layout(fragments, frame, ids, None, [slice(*span) for span in spans], cells)
+
+
+def _by_look_up(fragments: Sequence[Fragment], frame: Frame) -> Layout:
+    names = frame.plan.id_columns
+    fragments = [fragment.spelled_out(keys.id(names[0])) for fragment in fragments]
+    observation, distinct = encode(column_of(fragments, keys.id(names[0])))
+    ids = [distinct]
+    for name in names[1:]:
+        codes, distinct = encode(column_of(fragments, keys.id(name)))
+        observation, pairs = renumber(observation.astype(np.int64) * len(distinct) + codes)
+        earlier, own = map(from_numpy, np.divmod(pairs, len(distinct)))
+        ids = [*(labels.take(earlier) for labels in ids), distinct.take(own)]
+    repeats, column, width = None, observation, len(ids[0])
+    if frame.plan.data.repeat is not None:
+        runs = np.concatenate([word_codes(words, frame.run_places) for words in column_of(fragments, keys.REPEAT)])
+        column, pairs = renumber(observation.astype(np.int64) * len(frame.runs) + runs)
+        order = np.argsort(pairs)
+        owner, run = np.divmod(pairs[order], len(frame.runs))
+        repeats, column, width = Repeats(owner, run, run_starts(owner)), np.argsort(order).take(column), len(pairs)
+    lines = {model: place * width for model, place in frame.index.items()}
+    models = column_of(fragments, keys.MODEL)
+    cells = [
+        word_codes(words, lines) + columns for words, columns in zip(models, _split(column, fragments), strict=True)
+    ]
+    table = pa.Table.from_arrays(ids, list(names))
+    return Layout(fragments, frame, table, repeats, _split(observation, fragments), cells)
+
+
+def _split(values: Any, fragments: Sequence[Fragment]) -> list[Any]:
+    ends = accumulate((len(fragment.rows) for fragment in fragments), initial=0)
+    return [values[start:end] for start, end in pairwise(ends)]

@@ -14,6 +14,7 @@ from lossaudit.align.census import Census
 from lossaudit.align.definitions import add_definitions, select_rows
 from lossaudit.align.labels import as_words, count_words, is_among, plain
 from lossaudit.arrays import Bools, Floats
+from lossaudit.buffers import from_numpy
 from lossaudit.errors import AuditError
 from lossaudit.loaders.dataset import Batch, Request
 from lossaudit.plan import Plan
@@ -65,12 +66,15 @@ class Preparation:
 
     def prepare(self, batch: Batch, census: Census) -> pa.RecordBatch:
         plan, data = self.plan, self.plan.data
-        batch, words = self._select(batch, census)
+        found = count_words([as_words(batch.models)])
+        census.candidates.update(model for (model,) in found)
+        size, (batch, words) = len(batch), self._select(batch, census)
         models = as_words(batch.models)
-        counts = {model: rows for (model,), rows in count_words([models]).items()}
+        counts = {model: rows for (model,), rows in (found if len(batch) == size else count_words([models])).items()}
         census.rows.update(counts)
         limits.enforce(batch.source, "models", len(census.rows), limits.MODELS)
 
+        is_unfiltered = data.models is None and not data.where
         columns: dict[str, pa.Array] = {keys.MODEL: models}
         for column in plan.id_columns:
             labels = words[column] if column not in data.id else _complete(batch, column, "an id")
@@ -81,7 +85,8 @@ class Preparation:
         for column in plan.group_columns:
             columns[keys.group(column)] = words[column]
             seen = census.values.setdefault(column, set())
-            seen.update(value for (value,) in count_words([words[column]]))
+            counted = census.choices.get((column,)) if is_unfiltered else None
+            seen.update(value for (value,) in counted or count_words([words[column]]))
             limits.enforce(f"{batch.source}: column {column!r}", "values to slice by", len(seen), limits.SLICE_VALUES)
         if data.repeat is not None:
             columns[keys.REPEAT] = words[data.repeat]
@@ -103,7 +108,6 @@ class Preparation:
         """The audited rows, with their columns of few values. The census first notes what there was to pick from."""
         plan, models = self.plan, as_words(batch.models)
         words = {column: as_words(batch.labels[column]) for column in self._words}
-        census.candidates.update(model for (model,) in count_words([models]))
         for columns in plan.selections:
             census.choices.setdefault(columns, set()).update(count_words([words[column] for column in columns]))
         tests = [] if plan.data.models is None else [is_among(models, plan.data.models)]
@@ -118,8 +122,8 @@ class Preparation:
 def _as_arrow(values: Floats) -> pa.Array:
     """Numbers as an Arrow array; rows of several numbers as lists, whose length may differ between batches."""
     if values.ndim == 1:
-        return pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(np.ascontiguousarray(values))])
-    return pa.LargeListArray.from_arrays(np.arange(len(values) + 1) * values.shape[1], _as_arrow(values.ravel()))
+        return from_numpy(values)
+    return pa.LargeListArray.from_arrays(np.arange(len(values) + 1) * values.shape[1], from_numpy(values.ravel()))
 
 
 def _complete(batch: Batch, column: str, role: str) -> pa.Array:

@@ -1,7 +1,8 @@
 """Splits prepared tables into partitions, so that all rows of one observation, or cluster, meet in one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -9,25 +10,29 @@ import pyarrow as pa
 from lossaudit.align import keys
 from lossaudit.align.build import cluster_of_rows
 from lossaudit.align.census import Census
+from lossaudit.align.fragment import Fragment, Stretch, narrowed
 from lossaudit.align.frame import Frame
 from lossaudit.align.prepare import Preparation
 from lossaudit.arrays import Ints
+from lossaudit.buffers import from_numpy, view
 from lossaudit.loaders.dataset import Piece
 
 # Rows that are split at once. Small files are gathered up to this, so that fragments are not tiny.
 SPLIT_ROWS = 2**19
-# Integer ids travel in runs of 2¹⁰, so that sorted files are cut into long stretches.
-_RUN_BITS = 10
+# Stretches that are shorter than this on average cost more to keep track of than they save.
+SHORTEST_STRETCH = 500
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
-# A prepared table cut up: each partition's rows, by its number.
-Fragments = dict[int, pa.RecordBatch]
+# A fragment with the number of its partition.
+Addressed = tuple[int, Fragment]
 
 
 @dataclass(frozen=True)
 class Shuffle:
     preparation: Preparation
     partitions: int
+    # Integer ids that differ only in their last so many bits go to one partition, so sorted files are only sliced.
+    run_bits: int = 0
 
     @property
     def needs_regrouping(self) -> bool:
@@ -35,60 +40,79 @@ class Shuffle:
         plan = self.preparation.plan
         return self.partitions > 1 and plan.data.cluster is not None and plan.data.cluster not in plan.id_columns
 
-    def split(self, pieces: Sequence[Piece], census: Census) -> Iterator[Fragments]:
-        preparation, plan = self.preparation, self.preparation.plan
-        by = [plan.data.cluster] if plan.data.cluster in plan.id_columns else plan.id_columns
-        batches = (batch for piece in pieces for batch in piece.read(preparation.request) if len(batch))
-        for table in _gather(preparation.prepare(batch, census) for batch in batches):
-            yield self._cut(table, [table[keys.id(column)] for column in by])
+    def split(self, pieces: Sequence[Piece], census: Census) -> Iterator[Addressed]:
+        preparation, held = self.preparation, list[pa.RecordBatch]()
+        rows = 0
+        for batch in (batch for piece in pieces for batch in piece.read(preparation.request) if len(batch)):
+            if not len(table := preparation.prepare(batch, census)):
+                continue
+            if stretches := self._stretches(table):
+                yield from stretches
+                continue
+            held.append(table)
+            if (rows := rows + len(table)) >= SPLIT_ROWS:
+                yield from self._by_id(held)
+                held, rows = [], 0
+        if held:
+            yield from self._by_id(held)
 
-    def regroup(self, fragments: Sequence[pa.RecordBatch], frame: Frame) -> Iterator[Fragments]:
+    def regroup(self, fragments: Sequence[Fragment], frame: Frame) -> Iterator[Addressed]:
         for table, clusters in cluster_of_rows(fragments, frame):
-            yield self._cut(_one_batch(table.to_batches()), [clusters], run_bits=0)
+            yield from self._cut(table, [clusters], 0)
 
-    def _cut(self, table: pa.RecordBatch, by: Sequence[pa.Array], run_bits: int = _RUN_BITS) -> Fragments:
+    def _by_id(self, tables: Sequence[pa.RecordBatch]) -> Iterator[Addressed]:
+        plan, table = self.preparation.plan, tables[0] if len(tables) == 1 else pa.concat_batches(tables)
+        by = [plan.data.cluster] if plan.data.cluster in plan.id_columns else plan.id_columns
+        return self._cut(table, [table[keys.id(column)] for column in by], self.run_bits)
+
+    def _stretches(self, table: pa.RecordBatch) -> list[Addressed]:
+        """The table as slices, if it consists of long stretches."""
+        if not self.run_bits:
+            return []
+        id_key = keys.id(self.preparation.plan.id_columns[0])
+        ids, models = view(table[id_key]), table[keys.MODEL]
+        names, codes = models.dictionary.to_pylist(), view(models.indices)
+        breaks = ids[1:] != ids[:-1] + 1
+        if len(names) > 1:
+            breaks |= codes[1:] != codes[:-1]
+        if (np.count_nonzero(breaks) + 1) * SHORTEST_STRETCH > len(ids):
+            return []
+        starts, run = [], 1 << self.run_bits
+        for start, end in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(ids)]):
+            starts += [start, *range(start + run - int(ids[start]) % run, end, run)]
+        rows = narrowed(table.drop_columns([keys.MODEL, id_key]))
+        partitions = self._partition_of([from_numpy(ids[starts])], self.run_bits).tolist()
+        return [
+            (partition, Fragment(rows.slice(start, end - start), Stretch(names[codes[start]], int(ids[start]))))
+            for partition, (start, end) in zip(partitions, pairwise([*starts, len(ids)]), strict=True)
+        ]
+
+    def _cut(self, table: pa.RecordBatch, by: Sequence[pa.Array], run_bits: int) -> Iterator[Addressed]:
         if self.partitions == 1:
-            return {0: table}
-        partition = self._partition_of(by, run_bits if len(by) == 1 and not self._by_cluster else 0)
-        table = table.take(np.argsort(partition, kind="stable"))
-        sizes = np.bincount(partition)
-        starts = np.cumsum(sizes) - sizes
-        return {int(number): table.slice(starts[number], sizes[number]) for number in np.flatnonzero(sizes)}
-
-    @property
-    def _by_cluster(self) -> bool:
-        plan = self.preparation.plan
-        return plan.data.cluster in plan.id_columns
+            yield 0, Fragment(table)
+            return
+        partition, table = self._partition_of(by, run_bits), narrowed(table)
+        order = np.argsort(partition, kind="stable")
+        ends = np.searchsorted(partition[order], np.arange(self.partitions, dtype=partition.dtype), side="right")
+        for number, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
+            # Each is a copy of its own, so that its memory is free as soon as its partition is done with.
+            if end > start:
+                yield number, Fragment(table.take(from_numpy(order[start:end])))
 
     def _partition_of(self, columns: Sequence[pa.Array], run_bits: int) -> Ints:
         """The hash only places rows. Pairing compares the ids themselves, so a collision pairs nothing."""
-        mixed = np.zeros(len(columns[0]), np.uint64)
+        mixed = None
         for column in columns:
             if pa.types.is_integer(column.type):
-                mixed += column.to_numpy().view(np.uint64) >> np.uint64(run_bits)
+                hashes = view(column, np.uint64) >> np.uint64(run_bits)
             else:
                 import polars
 
-                mixed += polars.Series(column).hash().to_numpy()
+                hashes = polars.Series(column).hash().to_numpy(writable=True)
+            mixed = hashes if mixed is None else np.add(mixed, hashes, out=mixed)
             mixed *= _GOLDEN_RATIO
+        assert mixed is not None
         mixed >>= np.uint64(32)
         mixed *= np.uint64(self.partitions)
         mixed >>= np.uint64(32)
         return mixed.astype(np.min_scalar_type(self.partitions))
-
-
-def _gather(tables: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    held: list[pa.RecordBatch] = []
-    rows = 0
-    for table in filter(len, tables):
-        held.append(table)
-        rows += len(table)
-        if rows >= SPLIT_ROWS:
-            yield _one_batch(held)
-            held, rows = [], 0
-    if held:
-        yield _one_batch(held)
-
-
-def _one_batch(tables: Sequence[pa.RecordBatch]) -> pa.RecordBatch:
-    return tables[0] if len(tables) == 1 else pa.concat_batches(tables)

@@ -7,53 +7,61 @@ from typing import IO
 
 import pyarrow as pa
 
-from lossaudit.align.shuffle import Fragments
+from lossaudit.align.fragment import Fragment
 from lossaudit.errors import AuditError
 
 # Where a fragment lies in the spill file: its offset and size.
 _Extent = tuple[int, int]
 
 
-def pack(fragment: pa.RecordBatch) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, fragment.schema) as writer:
-        writer.write_batch(fragment)
-    return sink.getvalue()
+class Budget:
+    """Bytes of memory that several threads draw on."""
 
+    def __init__(self, size: int) -> None:
+        self._room, self._lock = size, threading.Lock()
 
-def unpack(packed: pa.Buffer | bytes) -> pa.RecordBatch:
-    return pa.ipc.open_stream(packed).read_next_batch()
+    def take(self, size: int) -> bool:
+        """Says whether there was room; if not, nothing is taken."""
+        with self._lock:
+            fits = size <= self._room
+            self._room -= size * fits
+        return fits
+
+    def give(self, size: int) -> None:
+        with self._lock:
+            self._room += size
 
 
 class Store:
     """Safe to use from several threads. The spill file has no name, so not even a killed process leaves it behind."""
 
-    def __init__(self, memory: int) -> None:
-        self._room = memory
-        self._fragments: defaultdict[int, dict[tuple[int, int], pa.RecordBatch | _Extent]] = defaultdict(dict)
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._fragments: defaultdict[int, dict[tuple[int, int], Fragment | _Extent]] = defaultdict(dict)
         self._file: IO[bytes] | None = None
         self._spilled = 0
         self._lock = threading.Lock()
 
-    def add(self, order: tuple[int, int], fragments: Fragments) -> None:
-        """`order` fixes where these rows stand in their partitions, whichever thread comes first."""
+    def add(self, order: tuple[int, int], partition: int, fragment: Fragment) -> None:
+        """`order` fixes where these rows stand in their partition, whichever thread comes first."""
+        # Once anything has spilled all does, as one slice left in memory would keep its whole table there.
+        fits = not self._spilled and self._budget.take(fragment.rows.nbytes)
+        stored = fragment if fits else self._spill(fragment.pack())
         with self._lock:
-            self._room -= sum(fragment.nbytes for fragment in fragments.values())
-            fits = self._room >= 0
-        for partition, fragment in fragments.items():
-            stored = fragment if fits else self._spill(pack(fragment))
-            with self._lock:
-                self._fragments[partition][order] = stored
+            self._fragments[partition][order] = stored
 
-    def read(self, partition: int) -> list[pa.RecordBatch]:
+    def read(self, partition: int) -> list[Fragment]:
         stored = [fragment for _, fragment in sorted(self._fragments.get(partition, {}).items())]
-        return [self._restore(*fragment) if isinstance(fragment, tuple) else fragment for fragment in stored]
+        return [fragment if isinstance(fragment, Fragment) else self._restore(*fragment) for fragment in stored]
 
     def discard(self, partition: int) -> None:
-        self._fragments.pop(partition, None)
+        stored = self._fragments.pop(partition, {}).values()
+        # A stretch is a slice of a table that other partitions still hold on to.
+        self._budget.give(sum(each.rows.nbytes for each in stored if isinstance(each, Fragment) and not each.stretch))
 
     def close(self) -> None:
-        self._fragments.clear()
+        for partition in list(self._fragments):
+            self.discard(partition)
         if self._file:
             self._file.close()
 
@@ -73,9 +81,9 @@ class Store:
             self._spilled += packed.size
             return self._spilled - packed.size, packed.size
 
-    def _restore(self, offset: int, size: int) -> pa.RecordBatch:
+    def _restore(self, offset: int, size: int) -> Fragment:
         assert self._file
         with self._lock:
             self._file.seek(offset)
             packed = self._file.read(size)
-        return unpack(packed)
+        return Fragment.unpack(packed)

@@ -10,9 +10,9 @@ import pandas as pd
 
 from lossaudit.align.build import build_blocks
 from lossaudit.align.census import Census
+from lossaudit.align.fragment import Fragment
 from lossaudit.align.frame import Frame
-from lossaudit.align.shuffle import Fragments, Shuffle
-from lossaudit.align.store import pack, unpack
+from lossaudit.align.shuffle import Addressed, Shuffle
 from lossaudit.engine.scanner import Progress
 from lossaudit.errors import AuditError
 from lossaudit.loaders import Piece, redact
@@ -129,18 +129,17 @@ class _Sealed:
         return self._value
 
 
-def _as_parcels(task: int, splits: Iterable[Fragments]) -> pd.DataFrame:
+def _as_parcels(task: int, fragments: Iterable[Addressed]) -> pd.DataFrame:
     """A row for each fragment."""
     parcels = [
-        (partition, task, number, pack(fragment).to_pybytes())
-        for number, fragments in enumerate(splits)
-        for partition, fragment in fragments.items()
+        (partition, task, number, fragment.pack().to_pybytes())
+        for number, (partition, fragment) in enumerate(fragments)
     ]
     return pd.DataFrame(parcels, columns=list(_PARCEL_TYPES)).astype(_PARCEL_TYPES)
 
 
-def _fragments(parcels: pd.DataFrame) -> list[Any]:
-    return [unpack(rows) for rows in parcels.sort_values(["task", "number"])["rows"]]
+def _fragments(parcels: pd.DataFrame) -> list[Fragment]:
+    return [Fragment.unpack(rows) for rows in parcels.sort_values(["task", "number"])["rows"]]
 
 
 def _read(shuffle: Shuffle, task: int, pieces: Sequence[Piece]) -> tuple[Census, pd.DataFrame]:

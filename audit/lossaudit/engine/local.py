@@ -1,7 +1,6 @@
 """The scan on this machine's threads."""
 
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,15 +12,16 @@ from lossaudit.align.block import Block
 from lossaudit.align.build import build_blocks
 from lossaudit.align.census import Census
 from lossaudit.align.frame import Frame
-from lossaudit.align.shuffle import Fragments, Shuffle
-from lossaudit.align.store import Store
+from lossaudit.align.shuffle import Addressed, Shuffle
+from lossaudit.align.store import Budget, Store
 from lossaudit.engine.scanner import Progress
 from lossaudit.loaders.dataset import Piece
 from lossaudit.summary.reducer import Reducer, merge_all, update_all
 
-# Rows waiting to be paired stay in memory up to the first size, and blocks kept for a later pass up to the second.
-STORE_BYTES = 256 * 2**20
-CACHE_BYTES = 384 * 2**20
+# Rows waiting to be paired, and blocks kept for a later pass, stay in memory up to this size.
+MEMORY_BYTES = 400 * 2**20
+# Blocks may use this much more, which lets the first of them be kept before their rows are let go.
+HEADROOM_BYTES = 100 * 2**20
 # Each thread holds a block and its working copies, so this also caps memory.
 _MOST_THREADS = 4
 
@@ -34,10 +34,9 @@ class LocalScanner:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._threads = min(cores, _MOST_THREADS)
         self._pool = ThreadPoolExecutor(self._threads)
-        self._stores = [Store(STORE_BYTES)]
+        self._budget = Budget(MEMORY_BYTES)
+        self._stores = [Store(self._budget)]
         self._blocks: dict[int, list[Block]] = {}
-        self._cache_room = CACHE_BYTES
-        self._lock = threading.Lock()
         self._is_closed = False
         # BLAS threads inside a pool of threads cost more than they give.
         self._blas_limit = threadpool_limits(1, "blas")
@@ -52,12 +51,15 @@ class LocalScanner:
             census.add(found)
         self._frame = frame = Frame(shuffle.preparation.plan, census)
         self._partitions = shuffle.partitions
+        self._budget.give(HEADROOM_BYTES)
         if shuffle.needs_regrouping:
             by_id = self._stores[-1]
-            self._stores.append(Store(STORE_BYTES))
+            self._stores.append(Store(self._budget))
 
             def regroup(partition: int) -> None:
-                self._store(partition, shuffle.regroup(by_id.read(partition), frame))
+                fragments = by_id.read(partition)
+                by_id.discard(partition)
+                self._store(partition, shuffle.regroup(fragments, frame))
 
             deque(self._map("gathering clusters", regroup, shuffle.partitions), maxlen=0)
             by_id.close()
@@ -78,25 +80,26 @@ class LocalScanner:
             store.close()
         self._blas_limit.restore_original_limits()
 
-    def _store(self, task: int, splits: Iterable[Fragments]) -> None:
-        for number, fragments in enumerate(splits):
+    def _store(self, task: int, fragments: Iterable[Addressed]) -> None:
+        for number, addressed in enumerate(fragments):
             if self._is_closed:
                 return
-            self._stores[-1].add((task, number), fragments)
+            self._stores[-1].add((task, number), *addressed)
 
     def _blocks_of(self, partition: int) -> Iterator[Block]:
         if partition in self._blocks:
             yield from self._blocks[partition]
             return
-        kept: list[Block] | None = []
-        for block in build_blocks(self._stores[-1].read(partition), self._frame):
-            with self._lock:
-                self._cache_room -= block.nbytes
-                kept = [*kept, block] if kept is not None and self._cache_room >= 0 else None
+        store = self._stores[-1]
+        fragments = store.read(partition)
+        # Stretches of numbers are laid out again in less time than fresh memory for their blocks would take.
+        kept: list[Block] | None = None if all(each.is_stretch_of_numbers for each in fragments) else []
+        for block in build_blocks(fragments, self._frame):
+            kept = [*kept, block] if kept is not None and self._budget.take(block.nbytes) else None
             yield block
         if kept is not None:
             self._blocks[partition] = kept
-            self._stores[-1].discard(partition)
+            store.discard(partition)
 
     def _map(self, stage: str, work: Callable[[int], _Result], count: int) -> Iterator[_Result]:
         """The results in order, with only a few waiting at any time."""

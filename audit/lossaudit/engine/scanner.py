@@ -1,12 +1,19 @@
 """What it takes to run the scan, on this machine or on a cluster, and how the work is cut up."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
+import numpy as np
+import pyarrow as pa
+
+from lossaudit import limits
 from lossaudit.align.frame import Frame
 from lossaudit.align.prepare import Preparation
 from lossaudit.align.shuffle import SPLIT_ROWS, Shuffle
-from lossaudit.loaders.dataset import Piece
+from lossaudit.buffers import view
+from lossaudit.loaders.dataset import Piece, Request
+from lossaudit.plan import Plan
 from lossaudit.summary.reducer import Reducer
 
 # Told (stage, done, total) as work goes on.
@@ -39,4 +46,20 @@ def plan_shuffle(preparation: Preparation, pieces: Sequence[Piece]) -> tuple[Shu
             rows = 0
         tasks[-1].append(piece)
         rows += piece.rows
-    return Shuffle(preparation, max(1, -(-size // BLOCK_BYTES))), tasks
+    partitions = max(1, -(-size // BLOCK_BYTES))
+    return Shuffle(preparation, partitions, _run_bits(plan, pieces, partitions) if partitions > 1 else 0), tasks
+
+
+def _run_bits(plan: Plan, pieces: Sequence[Piece], partitions: int) -> int:
+    """How long a run of integer ids can be and still fit a block, with all its models. 0 where ids are not such."""
+    if len(plan.id_columns) > 1 or plan.data.repeat is not None or plan.data.cluster in plan.id_columns:
+        return 0
+    batches = (batch for piece in pieces for batch in piece.read(Request(labels=plan.id_columns)) if len(batch))
+    (ids,) = next(batches).labels.values()
+    if not pa.types.is_integer(ids.type):
+        return 0
+    # Ids that rise are distinct, so the table has at least so many, and its rows say at most how many models.
+    falls = np.flatnonzero(view(ids)[1:] <= view(ids)[:-1])
+    rows, rising = sum(piece.rows for piece in pieces), falls[0] + 1 if len(falls) else len(ids)
+    models = min(rows / rising, limits.MODELS)
+    return max(round(math.log2(rows / partitions / models)), 1)

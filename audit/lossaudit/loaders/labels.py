@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lossaudit.buffers import coded, codes_of, flags, from_numpy, from_texts, view
 from lossaudit.declaration.values import as_label
-from lossaudit.loaders.buffers import coded, codes_of, flags, from_numpy, from_texts, view
 from lossaudit.loaders.numbers import as_floats
 from lossaudit.loaders.table import holds
 

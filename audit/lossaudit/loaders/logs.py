@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from lossaudit import limits
+from lossaudit.buffers import from_numpy, from_texts
 from lossaudit.declaration import Claim, Declaration, Location, LossSpec
 from lossaudit.declaration.models import Data
 from lossaudit.errors import AuditError
-from lossaudit.loaders.buffers import from_numpy, from_texts
 from lossaudit.loaders.memory import arrow_table
 from lossaudit.loaders.runs import Run
 from lossaudit.loaders.table import Table, folded

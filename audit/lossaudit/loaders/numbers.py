@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lossaudit.arrays import Floats
-from lossaudit.loaders.buffers import flags, from_texts, view
+from lossaudit.buffers import flags, from_texts, view
 from lossaudit.loaders.table import Spelling, holds
 
 _MISSING = ("", "na", "nan", "null", "n/a", "#n/a", "none", "<na>")

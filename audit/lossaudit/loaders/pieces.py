@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from lossaudit.arrays import Floats
+from lossaudit.buffers import constant, flags
 from lossaudit.errors import AuditError
-from lossaudit.loaders.buffers import constant, flags
 from lossaudit.loaders.dataset import Batch, Request
 from lossaudit.loaders.file import File, reading
 from lossaudit.loaders.labels import as_dictionary, as_integers, as_text

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from lossaudit.arrays import Ints
-from lossaudit.loaders.buffers import codes_of, from_numpy
+from lossaudit.buffers import codes_of, from_numpy
 from lossaudit.loaders.dataset import Batch, Piece, Request
 
 ROW = "(row)"

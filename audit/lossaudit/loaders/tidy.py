@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from lossaudit import limits
 from lossaudit.arrays import Ints
+from lossaudit.buffers import codes_of, flags, from_numpy
 from lossaudit.declaration import Declaration
 from lossaudit.errors import AuditError
-from lossaudit.loaders.buffers import codes_of, flags, from_numpy
 from lossaudit.loaders.dataset import Batch, Piece, Request
 from lossaudit.loaders.labels import as_dictionary
 from lossaudit.loaders.positions import ROW, first_rows, group_numbers, occurrences, without

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from lossaudit import limits
+from lossaudit.buffers import constant
 from lossaudit.declaration import Declaration
 from lossaudit.errors import AuditError
-from lossaudit.loaders.buffers import constant
 from lossaudit.loaders.completion import loss_columns
 from lossaudit.loaders.dataset import Batch, Piece, Request
 from lossaudit.loaders.positions import without

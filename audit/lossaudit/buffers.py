@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from lossaudit.arrays import Bools
 
 
-def view(array: pa.Array, dtype: Any) -> NDArray[Any]:
-    """The values without a copy. Those under a null are arbitrary."""
+def view(array: pa.Array, dtype: Any = None) -> NDArray[Any]:
+    """The values without a copy, by default in the array's own type. Those under a null are arbitrary."""
+    dtype = dtype or str(array.type)
     if not len(array):
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * np.dtype(dtype).itemsize)
