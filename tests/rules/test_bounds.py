@@ -102,6 +102,12 @@ def test_rows_that_do_not_follow_their_transform_are_left_to_the_scale_rules():
     assert rules_of(audit(rows, losses)) == {"transform-mismatch"}
 
 
+def test_a_margin_given_as_a_probability_is_left_to_its_own_rule():
+    rows = table(y={"a": [0, 1, 1]}, f={"a": [2.7, 0.4, 0.9]})
+    report = audit(rows, {"brier_binary": {"source": "computed"}}, data={"outcome": "y", "prediction": "f"})
+    assert rules_of(report) == {"score-as-probability"}
+
+
 @pytest.mark.parametrize("source", ["column", "none"])
 @pytest.mark.parametrize(("value", "than"), [("1.5", None), ("-8.5", "b")])
 def test_a_stated_risk_that_the_bounds_rule_out(source, value, than):

@@ -17,6 +17,7 @@ from lossaudit.rule import (
     Rule,
     Tally,
     Veto,
+    follows_declaration,
     models_out_of_bounds,
 )
 from lossaudit.words import count, number, span
@@ -126,6 +127,9 @@ def _bound_values(block: Block, loss: Loss) -> Floats:
     values, weight = block.values(loss), block.frame.plan.data.weight
     for column in filter(None, (loss.per, weight if loss.bounds_hold == "almost-surely" else None)):
         values = np.where(block.numbers(column) == 0, np.nan, values)
+    if loss.from_predictions and loss.kind and loss.kind.proper and loss.kind.takes == "probability":
+        # A prediction that is no probability is the cause there, and has a rule of its own.
+        values = values if loss.spec.link else np.where(block.not_probabilities(), np.nan, values)
     return values
 
 
@@ -143,6 +147,8 @@ def _at_fault(facts: Facts, loss: Loss, failing: dict[str, Bools], extremes: Flo
     """The failing models for which no other finding names the cause."""
     models = failing[loss.name]
     if loss.spec.source == "column" and loss.bounds_are_derived and all(each.has_data for each in loss.inputs):
+        if not follows_declaration(facts, loss):
+            return np.zeros_like(models)
         # The rows follow the derivation, so a little more than its bounds comes from printing them to a few decimals.
         inside = np.clip(extremes, *facts.frame.bounds(loss))
         spread = np.nanmax(inside) - np.nanmin(inside)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from lossaudit.rule import Block, Bools, Facts, Judgement, Loss, Outcome, Severity, Tally, gap_masks
 from lossaudit.words import span
 from lossaudit_rules._tallies import Tallies, group_losses
@@ -20,6 +22,17 @@ class CountGaps(Tallies[tuple[str, str]]):
             if loss.has_data and (masks := gap_masks(block, loss)):
                 yield ("unpaired", loss.name), masks.unpaired
                 yield ("missing", loss.name), masks.missing
+
+
+@dataclass(frozen=True)
+class CountDisputes(Tallies[str]):
+    """By column: the models that differ from the majority, or all of them where there is none."""
+
+    def flags(self, block: Block) -> Iterator[tuple[str, Bools]]:
+        for column, dispute in block.disputes.items():
+            has_say = ~np.isnan(dispute.versions)
+            is_split = 2 * dispute.odd.sum(axis=0) >= has_say.sum(axis=0)
+            yield column, dispute.odd | (has_say & is_split)
 
 
 def gaps_by_cause(facts: Facts, kind: GapKind) -> list[tuple[list[Loss], Tally]]:
@@ -44,6 +57,11 @@ def agreed_columns(facts: Facts) -> list[str]:
     return list(dict.fromkeys(filter(None, columns)))
 
 
+def disputed_columns(facts: Facts) -> dict[str, Tally]:
+    disputes = facts.summary(CountDisputes())
+    return {column: disputes[column] for column in agreed_columns(facts) if column in disputes}
+
+
 def blamed_gaps(judgement: Judgement, facts: Facts) -> GapKind | None:
     """The commonest kind of gap behind a claim that gaps leave unsettled. It is never that of a skipped rule."""
     if judgement.cause != "gaps":
@@ -52,7 +70,7 @@ def blamed_gaps(judgement: Judgement, facts: Facts) -> GapKind | None:
     found: dict[GapKind, bool] = {
         "unpaired": ("unpaired", loss) in tallies,
         "missing": ("missing", loss) in tallies or facts.absent_observations > 0,
-        "misaligned": bool(agreed_columns(facts)),
+        "misaligned": bool(disputed_columns(facts)),
     }
     kinds = [kind for kind, is_found in found.items() if is_found]
     return max(kinds, key=lambda kind: getattr(gaps, kind), default="missing")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lossaudit.rule import Block, Bools, Facts, Fault, Floats, Loss, Reducer, Rule
-from lossaudit.words import count, listed
+from lossaudit.words import listed
 from lossaudit_rules._tallies import computed_from, names_of
 from lossaudit_rules.evidence._sums import moments_of
 
@@ -90,10 +90,9 @@ class IdenticalModels(Rule):
                 groups.setdefault(tuple(group), {})[comparison.loss] = int(rows[rows > 0].min())
         for members, sizes in groups.items():
             models, size = [facts.models[place] for place in members], max(sizes.values())
-            rows_of = "that they share" if len(models) == 2 else "or more that each two share"
             yield Fault(
                 self.finding(
-                    f"{listed(models)} have the same {names_of(sizes)} on all {count(size, 'row')} {rows_of}",
+                    f"{listed(models)} have the same {names_of(sizes)} on every row that they share (n = {size:,})",
                     fix="check for a shared cache, a checkpoint that did not load, or one file given twice",
                     loss=next(iter(sizes)).name if len(sizes) == 1 else None,
                     models=models,

@@ -1,25 +1,17 @@
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-import numpy as np
-
-from lossaudit.rule import Block, Bools, Facts, Fault, Finding, Judgement, Outcome, Plan, Rule
+from lossaudit.rule import Facts, Fault, Finding, Judgement, Outcome, Plan, Rule
 from lossaudit.words import count, listed
-from lossaudit_rules._tallies import Tallies, group_alike, tally_fields, who
-from lossaudit_rules.evidence._gaps import agreed_columns, blamed_gaps, unsettled_fields
+from lossaudit_rules._tallies import group_alike, tally_fields, who
+from lossaudit_rules.evidence._gaps import (
+    CountDisputes,
+    agreed_columns,
+    blamed_gaps,
+    disputed_columns,
+    unsettled_fields,
+)
 
 _FIX = "score every model on one version of the data, and check that an id means the same item in every file"
-
-
-@dataclass(frozen=True)
-class CountDisputes(Tallies[str]):
-    """By column: the models that differ from the majority, or all of them where there is none."""
-
-    def flags(self, block: Block) -> Iterator[tuple[str, Bools]]:
-        for column, dispute in block.disputes.items():
-            has_say = ~np.isnan(dispute.versions)
-            is_split = 2 * dispute.odd.sum(axis=0) >= has_say.sum(axis=0)
-            yield column, dispute.odd | (has_say & is_split)
 
 
 class MisalignedObservations(Rule):
@@ -46,9 +38,7 @@ class MisalignedObservations(Rule):
         return None if agreed_columns(facts) else "no weight, cluster, outcome, slice or `same` column is declared"
 
     def faults(self, facts: Facts) -> Iterator[Fault]:
-        disputes = facts.summary(CountDisputes())
-        ours = {column: disputes[column] for column in agreed_columns(facts) if column in disputes}
-        for columns, tally in group_alike(ours):
+        for columns, tally in group_alike(disputed_columns(facts)):
             sides = "between models or their runs" if facts.data.repeat else "between models"
             where = f"{tally.observations:,} of {count(facts.observations, 'observation')}"
             message = f"{listed(columns)} {'differs' if len(columns) == 1 else 'differ'} {sides} on {where}"
@@ -58,11 +48,11 @@ class MisalignedObservations(Rule):
     def explain(self, judgement: Judgement, outcome: Outcome) -> Finding | None:
         if blamed_gaps(judgement, outcome) != "misaligned":
             return None
-        columns = [column for column in agreed_columns(outcome) if column in outcome.summary(CountDisputes())]
+        columns = list(disputed_columns(outcome))
         size = judgement.decision.gaps.misaligned
         return self.finding(
             f"misaligned rows leave it open whether {judgement.text}: the models disagree on "
-            f"{listed(columns) or 'what is measured'} at {count(size, 'observation') if size else 'some observations'}",
+            f"{listed(columns)} at {count(size, 'observation') if size else 'some observations'}",
             fix=_FIX,
             **unsettled_fields(judgement, outcome, columns=columns),
         )
