@@ -1,3 +1,3 @@
-from lossaudit.cli import main
+from lossaudit.cli import run
 
-main()
+run()

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
+import gc
 import json
 import os
 import sys
@@ -14,6 +15,7 @@ from lossaudit.render import FORMATS
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 _COULD_NOT_AUDIT = 2
+_ALLOCATIONS_PER_COLLECTION = 1_000_000
 
 
 class _Group(click.Group):
@@ -43,6 +45,15 @@ class _Group(click.Group):
 @click.version_option(package_name="lossaudit")
 def main() -> None:
     """Check that the conclusions of an evaluation follow from its per-observation losses."""
+
+
+def run() -> None:
+    """The installed command. Its process is short and makes few cycles, so collecting them only costs time."""
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def _column_options(command: _Command) -> _Command:

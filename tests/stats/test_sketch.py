@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from lossaudit.stats.gaffke import upper_bounds
-from lossaudit.stats.sketch import Sketch
+from lossaudit.stats.sketch import Sketch, SketchPlan
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -120,3 +120,25 @@ def test_large_input_is_left_alone_and_summarised_briefly(sketch_of, rng):
     sketch = Sketch.of(sketch_of(values).plan, values)
     assert sketch.standard_error == pytest.approx(values.std(axis=1, ddof=1) / 500)
     assert len(pickle.dumps(sketch)) < 10_000
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_parts_of_many_widths_are_sketched_as_each_alone(weighted):
+    rng = np.random.default_rng(0)
+    shapes = [(2, 300), (1, 0), (3, 250), (1, 7), (2, 0), (1, 5), (1, 299), (2, 1)]
+    parts = [
+        (rng.lognormal(3, 2, shape), rng.random(shape[1]) + 0.5 if weighted and place % 2 else None)
+        for place, shape in enumerate(shapes)
+    ]
+
+    def plan(rows):
+        return SketchPlan(*np.full((4, rows), 100.0))
+
+    together = Sketch.of_many(plan(13), parts)
+    apart = Sketch.stack([Sketch.of(plan(len(sums)), sums, weights) for sums, weights in parts])
+    tops, levels = np.full(13, 1e7), np.full(13, 0.01)
+    assert together.units.tolist() == apart.units.tolist()
+    assert together.least == pytest.approx(apart.least)
+    assert upper_bounds(together.negated(), tops * 0, levels) == pytest.approx(
+        upper_bounds(apart.negated(), tops * 0, levels)
+    )

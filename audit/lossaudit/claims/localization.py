@@ -11,7 +11,7 @@ from lossaudit.claims.amounts import threshold_of
 from lossaudit.claims.conditions import Condition, among_others, conditions_of
 from lossaudit.claims.judgement import Decision, Shown
 from lossaudit.claims.levels import Levels
-from lossaudit.claims.regions import decide
+from lossaudit.claims.regions import decide, estimates_for
 from lossaudit.declaration import Claim
 from lossaudit.evidence.estimate import Evidence
 from lossaudit.evidence.ranking import Ranking
@@ -51,7 +51,7 @@ def _near_best(claim: Claim, evidence: Evidence, levels: Levels, index: Mapping[
     decision = decide(conditions, evidence, levels)
     level = decision.estimate.level if decision.estimate else None
     sign = -1 if evidence.loss.rows_higher_is_better else 1
-    estimates = [evidence.estimate(each.first, each.second, level) for each in conditions]
+    estimates = estimates_for(conditions, evidence, level)
     gaps = np.array(
         [[0.0] * 3, *([sign * each.value, *sorted(sign * end for end in each.interval)] for each in estimates)]
     )

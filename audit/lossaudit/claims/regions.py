@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from lossaudit.claims.conditions import Condition
 from lossaudit.claims.judgement import Cause, Decision, Shown
@@ -21,7 +22,7 @@ def decide(conditions: Sequence[Condition], evidence: Evidence, levels: Levels) 
         return Decision("supported", guarantee="exact", derivation=("There is no other model.",))
     is_pair = conditions[0].second is not None
     for level in levels.steps(is_pair):
-        tested = [(each, evidence.estimate(each.first, each.second, level, each.ratio)) for each in conditions]
+        tested = list(zip(conditions, estimates_for(conditions, evidence, level), strict=True))
         verdicts = [condition.judge(estimate) for condition, estimate in tested]
         if set(verdicts) == {"supported"}:
             break
@@ -54,6 +55,14 @@ def decide(conditions: Sequence[Condition], evidence: Evidence, levels: Levels) 
         could_contradict=not any(end.is_open for each, found in tested for end in each.contradicting_ends(found)),
         derivation=_derive(condition, estimate, evidence, levels.reason(is_pair), len(conditions)),
     )
+
+
+def estimates_for(conditions: Sequence[Condition], evidence: Evidence, level: float | None) -> list[Estimate]:
+    batches = groupby(conditions, key=lambda condition: condition.ratio)
+    asked = (
+        evidence.estimates([(each.first, each.second) for each in batch], level, ratio) for ratio, batch in batches
+    )
+    return [estimate for estimates in asked for estimate in estimates]
 
 
 def _settled_by_filling(unsettled: Sequence[_Tested], drops_gaps: bool) -> list[_Tested]:

@@ -24,6 +24,7 @@ from lossaudit.loaders import open_dataset
 from lossaudit.plan import Plan, View, make_plan
 from lossaudit.report import FailOn, Report
 from lossaudit.rule import Facts, Judgement, Outcome, Rule, load_rules
+from lossaudit.schemas import preload_pandera
 from lossaudit.summary.counts import ObservationCounts
 from lossaudit.summary.reducer import Reducer, Summaries
 
@@ -50,7 +51,8 @@ def run_audit(declaration: Declaration, source: object | None, options: Options)
     reducers, unfit = _reducers_of(rules, plan, dataset.columns)
 
     with closing(_scanner(options)) as scanner:
-        frame = scanner.load(*plan_shuffle(Preparation(plan, _columns_of(reducers)), dataset.pieces))
+        shuffle, tasks = plan_shuffle(Preparation(plan, _columns_of(reducers)), dataset.pieces)
+        frame = scanner.load(shuffle, tasks, meanwhile=lambda: preload_pandera(plan))
         check_against_tables(frame, dataset.inputs[0].name)
         collected = collect_claims(frame, options.sentences)
         summaries = Summaries(scanner.scan)

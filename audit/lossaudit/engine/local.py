@@ -1,9 +1,11 @@
 """The scan on this machine's threads."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -24,8 +26,20 @@ MEMORY_BYTES = 400 * 2**20
 HEADROOM_BYTES = 100 * 2**20
 # Each thread holds a block and its working copies, so this also caps memory.
 _MOST_THREADS = 4
+_TURN_SECONDS = 1e-4
 
 _Result = TypeVar("_Result")
+
+
+@contextmanager
+def _taking_turns() -> Iterator[None]:
+    """While this thread runs Python, the readers would wait 5 ms for the interpreter after each call into a library."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_TURN_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(usual)
 
 
 class LocalScanner:
@@ -41,14 +55,18 @@ class LocalScanner:
         # BLAS threads inside a pool of threads cost more than they give.
         self._blas_limit = threadpool_limits(1, "blas")
 
-    def load(self, shuffle: Shuffle, tasks: Sequence[Sequence[Piece]]) -> Frame:
+    def load(self, shuffle: Shuffle, tasks: Sequence[Sequence[Piece]], meanwhile: Callable[[], None]) -> Frame:
         def read(task: int) -> Census:
             self._store(task, shuffle.split(tasks[task], found := Census()))
             return found
 
+        reading = deque(self._pool.submit(read, task) for task in range(len(tasks)))
+        with _taking_turns():
+            meanwhile()
         census = Census()
-        for found in self._map("reading", read, len(tasks)):
-            census.add(found)
+        while reading:
+            census.add(reading.popleft().result())
+            self._progress("reading", len(tasks) - len(reading), len(tasks))
         self._frame = frame = Frame(shuffle.preparation.plan, census)
         self._partitions = shuffle.partitions
         self._budget.give(HEADROOM_BYTES)

@@ -23,8 +23,8 @@ BLOCK_BYTES = 24 * 2**20
 
 
 class Scanner(Protocol):
-    def load(self, shuffle: Shuffle, tasks: Sequence[Sequence[Piece]]) -> Frame:
-        """Read every piece once, and keep the rows by partition."""
+    def load(self, shuffle: Shuffle, tasks: Sequence[Sequence[Piece]], meanwhile: Callable[[], None]) -> Frame:
+        """Read every piece, and keep the rows by partition. This thread runs `meanwhile` as that goes on."""
 
     def scan(self, reducers: Sequence[Reducer[Any, Any]]) -> Sequence[Any]:
         """Each reducer's merged state over all blocks, in the order of the partitions."""
@@ -55,8 +55,8 @@ def _run_bits(plan: Plan, pieces: Sequence[Piece], partitions: int) -> int:
     if len(plan.id_columns) > 1 or plan.data.repeat is not None or plan.data.cluster in plan.id_columns:
         return 0
     batches = (batch for piece in pieces for batch in piece.read(Request(labels=plan.id_columns)) if len(batch))
-    (ids,) = next(batches).labels.values()
-    if not pa.types.is_integer(ids.type):
+    ids = next((batch.labels[plan.id_columns[0]] for batch in batches), None)
+    if ids is None or not pa.types.is_integer(ids.type):
         return 0
     # Ids that rise are distinct, so the table has at least so many, and its rows say at most how many models.
     falls = np.flatnonzero(view(ids)[1:] <= view(ids)[:-1])

@@ -113,6 +113,12 @@ class Evidence(ABC):
     @abstractmethod
     def estimate(self, first: int, second: int | None, level: float | None, ratio: float = 1.0) -> Estimate: ...
 
+    def estimates(
+        self, pairs: Sequence[tuple[int, int | None]], level: float | None, ratio: float = 1.0
+    ) -> list[Estimate]:
+        """For several (first, second) at once. Either all or none of them have a second model."""
+        return [self.estimate(first, second, level, ratio) for first, second in pairs]
+
     def upper_matrix(
         self, level: float | None, sharp_at: Sequence[float] | None = (0.0,), best_case: bool = False
     ) -> Floats:

@@ -8,11 +8,11 @@ import numpy as np
 
 from lossaudit.align.frame import Frame
 from lossaudit.arrays import Bools, Floats, Ints
-from lossaudit.evidence.refiner import Quantity
+from lossaudit.evidence.refiner import Quantity, Recipe
 from lossaudit.evidence.totals import Spread, Totals
 from lossaudit.plan import Loss
-from lossaudit.stats.sketch import Sketch, SketchPlan
-from lossaudit.summary.contrasts import ALONE, Contrasts, Fill, Sketched
+from lossaudit.stats.sketch import SketchPlan
+from lossaudit.summary.contrasts import ALONE, Contrasts, Fill
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,35 +47,49 @@ class Quantities:
         own, other = self._is_unknown[::-1] if fill == "high" else self._is_unknown
         return own[first] if second[0] == ALONE else own[first] | other[second]
 
-    def spread(self, first: Ints, second: Ints, ratio: Floats | float, fill: Fill) -> tuple[Spread, Floats]:
-        """The first pass's view of the quantities, and a limit on how far a unit is from the mean."""
+    def spread(self, first: Ints, second: Ints, ratio: Floats | float, fill: Fill) -> Spread:
+        """The first pass's view of the quantities."""
         absent = self.absent if fill != "shared" else 0
-        spread = self.totals.spread(first, second, ratio, fill, absent, self._at_gap(first, second, ratio, fill))
+        return self.totals.spread(
+            first, second, ratio, fill, absent, self._at_gap(first, second, ratio, fill) if absent else 0.0
+        )
+
+    def reach(self, first: Ints, second: Ints, ratio: Floats | float, spread: Spread) -> Floats:
+        """A limit on how far a unit is from the mean."""
         with np.errstate(all="ignore"):
             ends = (_combined(self._range, first, second, ratio, highest) for highest in (False, True))
             reach = spread.max_weight * np.fmax(*(np.abs(end - spread.mean) for end in ends))
-            return spread, np.fmin(reach, np.sqrt(spread.squares))
+            return np.fmin(reach, np.sqrt(spread.squares))
 
-    def reducer(self, quantities: Sequence[Quantity]) -> Contrasts:
+    def recipe(self, quantities: Sequence[Quantity]) -> Recipe:
         first, second, ratio, _ = (np.array(column) for column in zip(*quantities, strict=True))
         fill = quantities[0].fill
-        spread, reach = self.spread(first, second, ratio, fill)
+        spread = self.spread(first, second, ratio, fill)
+        reach = self.reach(first, second, ratio, spread)
         with np.errstate(all="ignore"):
             hints = spread.mean, np.sqrt((spread.squares - spread.doubt) / spread.units), reach, spread.units
-        plan = SketchPlan(*(np.nan_to_num(hint, posinf=0, neginf=0) for hint in hints))
-        at_conflict, scales = self._at_gap(first, second, ratio, fill), self.totals.scales(first, second, fill)
-        return Contrasts(
-            self.loss, self.grouping, self.totals.cells, fill, first, second, ratio, at_conflict, scales, plan
-        )
+        plan = SketchPlan(*np.where(np.isfinite(hints), hints, 0))
+        at_gap, zeros = self._at_gap(first, second, ratio, fill), np.zeros(len(first))
+        values = np.column_stack([zeros, zeros + 1, -ratio, 1 - ratio, at_gap])
+        counts = np.zeros(values.shape)
+        counts[:, -1] = self.absent * (fill != "shared")
+        if self._is_zero_one[first].all() and (second[0] == ALONE or self._is_zero_one[second].all()):
+            counts[:, :-1] = self.totals.zero_one_counts(first, second)
+            return Recipe(plan, None, values, counts)
+        scales = self.totals.scales(first, second, fill)
+        contrasts = Contrasts(self.loss, self.grouping, self.totals.cells, fill, first, second, ratio, at_gap, scales)
+        return Recipe(plan, contrasts, values, counts)
 
-    def completed(self, reducer: Contrasts, sketched: Sketched) -> Sketch:
-        if not self.absent or reducer.fill == "shared":
-            return sketched.sketch
-        return sketched.sketch.merge(Sketch.of(reducer.plan, reducer.at_conflict[:, None], copies=self.absent))
+    @cached_property
+    def _is_zero_one(self) -> Bools:
+        """By model: every unit is a 0 or a 1 of weight 1, so the first pass has counted all there is to know."""
+        own = self.totals.own
+        return self.totals.has_zero_one_units() & (own.gap + own.odd == 0) & (own.least >= 0) & (own.greatest <= 1)
 
     def _at_gap(self, first: Ints, second: Ints, ratio: Floats | float, fill: Fill) -> Floats:
         """What a row that neither model has counts as, or 0 where that is infinite."""
-        return np.nan_to_num(self.extreme(first, second, ratio, fill == "high"), posinf=0, neginf=0)
+        extreme = self.extreme(first, second, ratio, fill == "high")
+        return np.where(np.isfinite(extreme), extreme, 0)
 
     @cached_property
     def _is_unknown(self) -> Bools:
@@ -90,11 +104,15 @@ class Quantities:
     def _range(self) -> Floats:
         """[least, greatest] × models, of the rows with gaps filled."""
         seen = np.stack([self.totals.own.least, self.totals.own.greatest])
+        if not self.has_gaps.any():
+            return seen
         filled = np.nan_to_num(self.frame.row_bounds(self.loss), posinf=0, neginf=0)
         return np.where(self.has_gaps, [np.fmin(seen[0], filled.min(0)), np.fmax(seen[1], filled.max(0))], seen)
 
 
 def _combined(spans: Floats, first: Ints, second: Ints, ratio: Floats | float, highest: bool) -> Floats:
     own = spans[int(highest), first]
+    if second[0] == ALONE:
+        return own
     with np.errstate(invalid="ignore"):
-        return own if second[0] == ALONE else own - np.where(np.equal(ratio, 0), 0, ratio * spans[1 - highest, second])
+        return own - ratio * spans[1 - highest, second]

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from lossaudit.arrays import Ints
+from lossaudit.arrays import Floats, Ints
 from lossaudit.stats.gaffke import upper_bounds
-from lossaudit.stats.sketch import Sketch
-from lossaudit.summary.contrasts import ALONE, Contrasts, Fill, Sketched
+from lossaudit.stats.sketch import Sketch, SketchPlan
+from lossaudit.summary.contrasts import ALONE, Contrasts, Fill, Sketched, Sketches
 from lossaudit.summary.reducer import Summaries
 
 
@@ -21,25 +21,32 @@ class Quantity(NamedTuple):
 
 
 class Refined(NamedTuple):
-    """Of a quantity, or of its negative."""
+    """Of a quantity, or of its negative. Each field is a number; or an array, for several."""
 
     # Its upper bound; its mean, where no level was given.
-    bound: float
-    mean: float
-    units: float
-    standard_error: float
-    equal_weights: bool
-    all_zero: bool
-    conflicts: int
-    weight_conflicts: int
+    bound: Any
+    mean: Any
+    units: Any
+    standard_error: Any
+    equal_weights: Any
+    all_zero: Any
+    conflicts: Any
+    weight_conflicts: Any
+
+
+class Recipe(NamedTuple):
+    """How to sketch some quantities: from the rows, from values whose counts are known, or from both."""
+
+    plan: SketchPlan
+    contrasts: Contrasts | None
+    # Quantities × the same few columns.
+    values: Floats
+    counts: Floats
 
 
 class Source(Protocol):
-    def reducer(self, quantities: Sequence[Quantity]) -> Contrasts:
-        """What sketches these, which have one fill and are all pairs or all alone."""
-
-    def completed(self, reducer: Contrasts, sketched: Sketched) -> Sketch:
-        """The reducer's sketch, with any units that are in no block."""
+    def recipe(self, quantities: Sequence[Quantity]) -> Recipe:
+        """For quantities that have one fill, and are all pairs or all alone."""
 
 
 class _Request(NamedTuple):
@@ -90,13 +97,20 @@ class Refiner:
                 batches[source, quantity.fill, quantity.second == ALONE][quantity] = None
         if not batches:
             return
-        reducers = [source.reducer(list(quantities)) for (source, _, _), quantities in batches.items()]
-        self._summaries.prefetch(reducers)
-        sketches, conflicts = [self._sketch], [self._conflicts]
-        for ((source, _, _), quantities), reducer in zip(batches.items(), reducers, strict=True):
-            for quantity in quantities:
-                self._places[source, quantity] = len(self._places)
-            sketched = self._summaries[reducer]
-            sketches.append(source.completed(reducer, sketched))
-            conflicts.append(sketched.conflicts)
-        self._sketch, self._conflicts = Sketch.stack(sketches), np.concatenate(conflicts, axis=1)
+        recipes = [(source, source.recipe(list(found)), found) for (source, _, _), found in batches.items()]
+        for needs_rows in (True, False):
+            if chosen := [each for each in recipes if (each[1].contrasts is not None) == needs_rows]:
+                for source, _, quantities in chosen:
+                    self._places.update({(source, each): len(self._places) + at for at, each in enumerate(quantities)})
+                sketch, conflicts = self._cook([recipe for _, recipe, _ in chosen])
+                self._sketch = Sketch.stack([self._sketch, sketch])
+                self._conflicts = np.concatenate([self._conflicts, conflicts], axis=1)
+
+    def _cook(self, recipes: Sequence[Recipe]) -> Sketched:
+        plan = SketchPlan.stack([recipe.plan for recipe in recipes])
+        values, counts = np.concatenate([(recipe.values, recipe.counts) for recipe in recipes], axis=1)
+        contrasts = tuple(recipe.contrasts for recipe in recipes if recipe.contrasts)
+        if not contrasts:
+            return Sketched(Sketch.of_counts(plan, values, counts), np.zeros((2, len(values)), np.int64))
+        sketch, conflicts = self._summaries[Sketches(contrasts, plan)]
+        return Sketched(sketch.merge(Sketch.of_counts(plan, values, counts)) if counts.any() else sketch, conflicts)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lossaudit.arrays import Floats, Ints
+from lossaudit.arrays import Bools, Floats, Ints
 from lossaudit.summary.contrasts import ALONE, Fill
-from lossaudit.summary.moments import LossMoments, OwnSums, PairSums, combiner
+from lossaudit.summary.moments import LossMoments, OwnSums, PairSums, Sums, combiner
 
 # A difference of sums of squares keeps no more than this share of their size.
 _CANCELLATION = 1e-13
@@ -42,13 +42,14 @@ class Totals:
     def own(self) -> OwnSums:
         """By model."""
         sums = self.moments.own
+        if len(self.cells) == 1:
+            return _cell(sums, self.cells[0])
         combined = {
             part.name: combiner(part.name).reduce(getattr(sums, part.name)[self.cells]) for part in fields(sums)
         }
-        if len(self.cells) > 1:
-            scales = _inverse(sums.weight[self.cells])
-            for name in ("weight", "total", "absolute_total"):
-                combined[name] = (getattr(sums, name)[self.cells] * scales).sum(axis=0)
+        scales = _inverse(sums.weight[self.cells])
+        for name in ("weight", "total", "absolute_total"):
+            combined[name] = (getattr(sums, name)[self.cells] * scales).sum(axis=0)
         return OwnSums(**combined)
 
     @cached_property
@@ -72,7 +73,7 @@ class Totals:
         return _inverse(weights)
 
     def spread(
-        self, first: Ints, second: Ints, ratio: Floats | float, fill: Fill, absent: int, at_absent: Floats
+        self, first: Ints, second: Ints, ratio: Floats | float, fill: Fill, absent: int, at_absent: Floats | float
     ) -> Spread:
         """Of loss(first) − ratio × loss(second), with `absent` further units of weight 1 and value `at_absent`."""
         sums = self._shared if fill == "shared" else self._filled
@@ -96,9 +97,21 @@ class Totals:
             cross, max_weight = by_weight - mean * weight_squares, np.maximum(at(sums.max_weight), absent > 0)
         return Spread(units, weight, weight_squares, max_weight, mean, np.maximum(squares, 0) + doubt, cross, doubt)
 
+    def has_zero_one_units(self) -> Bools:
+        """By model, for values in [0, 1]: only zeros and ones add up to as much as their squares do."""
+        sums = self._filled
+        is_plain = len(self.cells) == 1 and sums.max_weight.item() == 1 and sums.weight.item() == sums.units.item()
+        return is_plain & (sums.high == sums.high_squares)[:, 0] & (sums.high == np.rint(sums.high))[:, 0]
+
+    def zero_one_counts(self, first: Ints, second: Ints) -> Floats:
+        """For each pair, the units where neither, only the first, only the second and both have a 1."""
+        sums, is_pair = self._filled, second[0] != ALONE
+        own, other, both = sums.high[first, 0], sums.high[second, 0] * is_pair, sums.product[first, second] * is_pair
+        return np.column_stack([sums.units.item() - own - other + both, own - both, other - both, both])
+
     def _combine(self, sums: PairSums) -> PairSums:
         if len(self.cells) == 1:
-            return PairSums(*(getattr(sums, part.name)[self.cells[0]] for part in fields(sums)))
+            return _cell(sums, self.cells[0])
         scales = _inverse(sums.weight[self.cells])
         powers = {part.name: 0 if part.name == "units" else 1 + (part.name in _SQUARED) for part in fields(sums)}
         return PairSums(
@@ -107,6 +120,10 @@ class Totals:
                 for part in fields(sums)
             )
         )
+
+
+def _cell(sums: Sums, cell: int) -> Sums:
+    return type(sums)(*(array[cell] for array in vars(sums).values()))
 
 
 def _inverse(weights: Floats) -> Floats:

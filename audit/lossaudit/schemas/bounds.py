@@ -6,13 +6,14 @@ not every row. It is imported only then, as it takes longer to load than most au
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lossaudit.align.frame import Frame
 from lossaudit.arrays import Bools, Floats, Ints
-from lossaudit.plan import Loss
+from lossaudit.plan import Loss, Plan
 
 if TYPE_CHECKING:
     from pandera.pandas import DataFrameSchema
@@ -39,6 +40,12 @@ class AllowedRange:
     def admits(self, values: Floats, models: Ints | slice = slice(None)) -> Bools:
         """The last axis of `values` runs over `models`. A missing value is no violation."""
         return ~((values < self.low[models]) | (values > self.high[models]))
+
+
+def preload_pandera(plan: Plan) -> None:
+    """Import pandera now if a schema will need it, so that the wait can pass while rows are read."""
+    if any(loss.spec.bounds is not None or np.isfinite(loss.bounds(None)).any() for loss in plan.row_losses):
+        import_module("pandera.pandas")
 
 
 def bounds_schema(frame: Frame, losses: Iterable[Loss]) -> "DataFrameSchema":

@@ -7,7 +7,7 @@ Both totals only grow as blocks merge, so the final split is the same however th
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import accumulate
@@ -36,6 +36,11 @@ class SketchPlan:
     spread: Floats  # about the rms of S - centre W
     reach: Floats  # roughly at least the largest |S - centre W|
     units: Floats  # about the number of units in all blocks
+
+    @classmethod
+    def stack(cls, parts: Sequence[SketchPlan]) -> SketchPlan:
+        hints = [(part.centre, part.spread, part.reach, part.units) for part in parts]
+        return cls(*(np.concatenate(hint) for hint in zip(*hints, strict=True)))
 
     def take(self, indices: Ints | slice) -> SketchPlan:
         return SketchPlan(self.centre[indices], self.spread[indices], self.reach[indices], self.units[indices])
@@ -73,16 +78,32 @@ class Sketch:
         return cls.stack([reduce(cls.merge, (chunk(band, strip) for strip in strips)) for band in bands])
 
     @classmethod
+    def of_many(cls, plan: SketchPlan, parts: Sequence[tuple[Floats, Floats | None]]) -> Sketch:
+        """The stacked sketches of several (sums, weights). Small parts of like width are padded and done as one."""
+        firsts = list(accumulate((len(sums) for sums, _ in parts), initial=0))
+        sketches, places = [], []
+        for batch in _batches([sums.shape for sums, _ in parts]):
+            places.append(np.concatenate([np.arange(firsts[part], firsts[part + 1]) for part in batch]))
+            own_plan, members = plan.take(places[-1]), [parts[part] for part in batch]
+            sketches.append(cls.of(own_plan, *members[0]) if len(members) == 1 else _of_padded(own_plan, members))
+        return sketches[0] if len(parts) == 1 else cls.stack(sketches).take(np.argsort(np.concatenate(places)))
+
+    @classmethod
+    def of_counts(cls, plan: SketchPlan, values: Floats, counts: Floats) -> Sketch:
+        """Sketch quantities that each take a few (Q, n) values, so many times each."""
+        columns = zip(values.T, counts.T, strict=True)
+        return reduce(cls.merge, (cls.of(plan, value[:, None], copies=count) for value, count in columns))
+
+    @classmethod
     def stack(cls, parts: Sequence[Sketch]) -> Sketch:
         """One sketch of all the quantities of `parts`, in order."""
         if len(parts) == 1:
             return parts[0]
         if not parts:
             return cls.of(SketchPlan(*np.empty((4, 0))), np.empty((0, 0)))
-        hints = [(part.plan.centre, part.plan.spread, part.plan.reach, part.plan.units) for part in parts]
         firsts = list(accumulate((len(part.plan.centre) for part in parts[:-1]), initial=0))
         return cls(
-            SketchPlan(*(np.concatenate(hint) for hint in zip(*hints, strict=True))),
+            SketchPlan.stack([part.plan for part in parts]),
             Totals.stack([part.totals for part in parts]),
             Bulk.stack([part.bulk for part in parts]),
             Standouts.stack([part.standouts for part in parts], firsts),
@@ -180,6 +201,34 @@ def _slices(length: int, longest: int) -> list[slice]:
     return [slice(length * part // parts, length * (part + 1) // parts) for part in range(parts)]
 
 
+def _batches(shapes: Sequence[tuple[int, ...]]) -> Iterator[list[int]]:
+    """The places of matrices in groups, each of which fits a chunk with little padding. The widest comes first."""
+    batch: list[int] = []
+    rows = 0
+    for place in sorted(range(len(shapes)), key=lambda place: -shapes[place][1]):
+        height, width = shapes[place]
+        widest = shapes[batch[0]][1] if batch else width
+        if batch and ((rows + height) * widest > _CHUNK_VALUES or 2 * width < widest or width == 0 < widest):
+            yield batch
+            batch, rows = [], 0
+        batch.append(place)
+        rows += height
+    yield batch
+
+
+def _of_padded(plan: SketchPlan, parts: Sequence[tuple[Floats, Floats | None]]) -> Sketch:
+    widths = np.repeat([sums.shape[1] for sums, _ in parts], [len(sums) for sums, _ in parts])
+    is_weighted = any(weights is not None for _, weights in parts)
+    padded, row = np.zeros((1 + is_weighted, len(widths), widths.max())), 0
+    for sums, weights in parts:
+        padded[0, row : row + len(sums), : sums.shape[1]] = sums
+        padded[1:, row : row + len(sums), : sums.shape[1]] = 1 if weights is None else weights
+        row += len(sums)
+    if is_weighted or not padded.size:
+        return Sketch.of(plan, padded[0], padded[-1])
+    return _of_rows(plan, padded[0], np.ones(len(widths)), widths)
+
+
 def _limits(plan: SketchPlan, totals: Totals) -> tuple[Floats, Floats]:
     """The residual and the weight above which a unit stands out.
 
@@ -194,25 +243,33 @@ def _limits(plan: SketchPlan, totals: Totals) -> tuple[Floats, Floats]:
     return norm * _STANDOUT_SHARE**0.5, weight * _STANDOUT_SHARE
 
 
-def _of_rows(plan: SketchPlan, values: Floats, copies: Floats) -> Sketch:
-    width = values.shape[1]
-    total, least, greatest = values.sum(axis=1), values.min(axis=1), values.max(axis=1)
-    pivot = np.minimum(np.maximum(total / width, least), greatest)
+def _of_rows(plan: SketchPlan, values: Floats, copies: Floats, widths: Ints | None = None) -> Sketch:
+    """Past its place in `widths` a row holds only zeros as padding, which this overwrites."""
+    width, total = values.shape[1], values.sum(axis=1)
+    rows = np.full(len(values), float(width)) if widths is None else widths.astype(float)
+    padding = np.zeros(0, np.intp) if widths is None else np.flatnonzero(np.arange(width) >= widths[:, None])
+    if len(padding):
+        values.ravel()[padding] = values[padding // width, 0]
+    least, greatest = values.min(axis=1), values.max(axis=1)
+    pivot = np.minimum(np.maximum(total / rows, least), greatest)
     reach = np.maximum(np.maximum(greatest - pivot, pivot - least), TINY)
     residuals = values - pivot[:, None]
-    norm = np.hypot(row_norms(residuals, reach), (pivot - plan.centre) * width**0.5)
-    totals = Totals.of_rows(width, total, least, greatest, norm).repeated(copies)
+    residuals.ravel()[padding] = 0
+    norm = np.hypot(row_norms(residuals, reach), (pivot - plan.centre) * rows**0.5)
+    totals = Totals.of_rows(rows, total, least, greatest, norm).repeated(copies)
     limit, weight_limit = _limits(plan, totals)
     limit[weight_limit < 1] = -np.inf
     limit[copies == 0] = np.inf
 
-    rows, standouts = np.full(len(values), float(width)), NO_STANDOUTS
+    standouts = NO_STANDOUTS
     if (np.maximum(greatest - plan.centre, plan.centre - least) > limit).any():
         distances = np.abs(np.subtract(values, plan.centre[:, None], out=residuals), out=residuals)
+        distances.ravel()[padding] = -np.inf
         cells = np.flatnonzero(distances > limit[:, None])
         owner = cells // width
         standouts = Standouts(owner, values.ravel()[cells], np.ones(len(cells)), copies[owner]).without_runs()
-        rows -= np.bincount(owner, minlength=len(values))
+        rows = rows - np.bincount(owner, minlength=len(values))
+        cells = np.concatenate([cells, padding])
         # The rest get a pivot of their own: an outlier may have dragged the mean far from them.
         residuals[:] = values
         residuals.ravel()[cells] = 0

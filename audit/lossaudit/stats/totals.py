@@ -31,9 +31,9 @@ class Totals:
         return cls(zeros, zeros, np.full((4, quantities), -np.inf), zeros[0], np.zeros((2, 4, quantities)))
 
     @classmethod
-    def of_rows(cls, rows: int, total: Floats, least: Floats, greatest: Floats, norm: Floats) -> Totals:
+    def of_rows(cls, rows: Floats, total: Floats, least: Floats, greatest: Floats, norm: Floats) -> Totals:
         ones = np.ones_like(total)
-        added = np.array([rows * ones, total, rows * ones])
+        added = np.array([rows, total, rows])
         outermost = np.array([[greatest, least, greatest, least], [ones, ones, ones, ones]])
         return cls(added, np.zeros_like(added), np.array([greatest, -least, ones, -ones]), norm, outermost)
 

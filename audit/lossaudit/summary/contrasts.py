@@ -1,5 +1,6 @@
 """The second pass: sketches of just those quantities that a verdict or a rank turns on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -18,7 +19,7 @@ from lossaudit.summary.reducer import Reducer
 Fill = Literal["high", "low", "shared"]
 # In place of a second model, where a quantity is one model's risk.
 ALONE = -1
-_VALUES_AT_ONCE = 2**19
+_VALUES_AT_ONCE = 200_000
 
 
 class Sketched(NamedTuple):
@@ -27,9 +28,15 @@ class Sketched(NamedTuple):
     conflicts: Ints
 
 
+class _Units(NamedTuple):
+    sums: Floats
+    weights: Floats | None
+    conflicts: Ints
+
+
 @dataclass(frozen=True, eq=False)
-class Contrasts(Reducer[Sketched, Sketched]):
-    """Sketches loss(first) − ratio × loss(second) over some cells. Either all or none of `second` is ALONE."""
+class Contrasts:
+    """The quantities loss(first) − ratio × loss(second) over some cells. Either all or none of `second` is ALONE."""
 
     loss: Loss
     grouping: tuple[str, ...]
@@ -42,22 +49,16 @@ class Contrasts(Reducer[Sketched, Sketched]):
     at_conflict: Floats
     # Cells × quantities: a factor on the weights, which makes cells count equally. None for a single cell.
     scales: Floats | None
-    plan: SketchPlan
 
-    def update(self, block: Block) -> Sketched:
+    def units(self, block: Block) -> Iterator[_Units]:
+        """A block's units, for a few quantities at a time."""
         positions, cell = self._select(block)
         measured = sorted_measure(block, self.loss, self.grouping).take(positions)
         order = segments(block, self.grouping).order
         observations = positions if isinstance(order, slice) else order[positions]
         step = max(1, _VALUES_AT_ONCE // max(measured.value.shape[1], 1))
-        chunks = (slice(start, start + step) for start in range(0, len(self.first), step))
-        sketches, conflicts = zip(
-            *(self._sketch(block, measured, observations, cell, each) for each in chunks), strict=True
-        )
-        return Sketched(Sketch.stack(sketches), np.concatenate(conflicts, axis=1))
-
-    def merge(self, left: Sketched, right: Sketched) -> Sketched:
-        return Sketched(left.sketch.merge(right.sketch), left.conflicts + right.conflicts)
+        for start in range(0, len(self.first), step):
+            yield self._units(block, measured, observations, cell, slice(start, start + step))
 
     def _select(self, block: Block) -> tuple[Ints | slice, Ints | None]:
         """The sorted observations that are in the cells, with a cluster's together, and the cell that each is in."""
@@ -72,9 +73,9 @@ class Contrasts(Reducer[Sketched, Sketched]):
             positions = positions[np.argsort(block.clusters[found.order][positions], kind="stable")]
         return positions, np.searchsorted(self.cells, cell[positions])
 
-    def _sketch(
+    def _units(
         self, block: Block, measured: Measured, observations: Ints | slice, cell: Ints | None, chunk: slice
-    ) -> Sketched:
+    ) -> _Units:
         first, second, is_pair = self.first[chunk], self.second[chunk], self.second[0] != ALONE
         own, other = {
             "high": (measured.high, measured.low),
@@ -112,4 +113,27 @@ class Contrasts(Reducer[Sketched, Sketched]):
             starts = run_starts(block.clusters[observations])
             sizes = np.ones(sums.shape[1]) if weights is None else weights
             sums, weights = (np.add.reduceat(matrix, starts, axis=-1) for matrix in (sums, sizes))
-        return Sketched(Sketch.of(self.plan.take(chunk), sums, weights), conflicts)
+        return _Units(sums, weights, conflicts)
+
+
+@dataclass(frozen=True, eq=False)
+class Sketches(Reducer[Sketched, Sketched]):
+    """One sketch of the quantities of all these, in order. Many small slices cost little more than one large one."""
+
+    contrasts: tuple[Contrasts, ...]
+    plan: SketchPlan
+
+    def update(self, block: Block) -> Sketched:
+        sketches, conflicts, held = [], [], list[tuple[Floats, Floats | None]]()
+        start = end = size = 0
+        for units in (units for contrasts in self.contrasts for units in contrasts.units(block)):
+            held.append(units[:2])
+            conflicts.append(units.conflicts)
+            end, size = end + len(units.sums), size + units.sums.size
+            if size >= _VALUES_AT_ONCE // 2 or end == len(self.plan.centre):
+                sketches.append(Sketch.of_many(self.plan.take(slice(start, end)), held))
+                held, start, size = [], end, 0
+        return Sketched(Sketch.stack(sketches), np.concatenate(conflicts, axis=1))
+
+    def merge(self, left: Sketched, right: Sketched) -> Sketched:
+        return Sketched(left.sketch.merge(right.sketch), left.conflicts + right.conflicts)

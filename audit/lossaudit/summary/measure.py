@@ -1,7 +1,6 @@
 """A loss in one block, ready to be summed: repeats averaged, rows formed, gaps filled and weights settled."""
 
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -44,12 +43,16 @@ class Measured:
     odd: Bools | None = None
 
     def take(self, observations: Ints | slice) -> "Measured":
-        taken: dict[int, Any] = {id(None): None}
-        for array in (getattr(self, field.name) for field in fields(self)):
-            if id(array) not in taken:
-                is_slice = isinstance(observations, slice)
-                taken[id(array)] = array[..., observations] if is_slice else array.take(observations, axis=-1)
-        return Measured(*(taken[id(getattr(self, field.name))] for field in fields(self)))
+        arrays, is_slice = (
+            {name: array for name, array in vars(self).items() if array is not None},
+            isinstance(observations, slice),
+        )
+        distinct = {id(array): array for array in arrays.values()}
+        taken = {
+            key: each[..., observations] if is_slice else each.take(observations, axis=-1)
+            for key, each in distinct.items()
+        }
+        return Measured(**{name: taken[id(array)] for name, array in arrays.items()})
 
     @property
     def model_weights(self) -> Floats | None:

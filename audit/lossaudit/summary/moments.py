@@ -12,7 +12,7 @@ from lossaudit.summary.cells import Segments, segments, sorted_measure
 from lossaudit.summary.measure import Measured
 from lossaudit.summary.reducer import Reducer
 
-_Sums = TypeVar("_Sums", "OwnSums", "PairSums")
+Sums = TypeVar("Sums", "OwnSums", "PairSums")
 
 
 def combiner(name: str) -> np.ufunc:
@@ -20,7 +20,7 @@ def combiner(name: str) -> np.ufunc:
     return {"least": np.minimum, "greatest": np.maximum, "max_weight": np.maximum}.get(name, np.add)
 
 
-def merge_sums(left: _Sums, right: _Sums) -> _Sums:
+def merge_sums(left: Sums, right: Sums) -> Sums:
     with np.errstate(all="ignore"):
         merged = (combiner(part.name)(getattr(left, part.name), getattr(right, part.name)) for part in fields(left))
         return type(left)(*merged)

@@ -1,0 +1,136 @@
+"""Upper bounds from the rows alone.
+
+A bound is first screened from the first pass's sums, and refined from a sketch only where the screen leaves open
+something that matters.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lossaudit.arrays import Bools, Floats, Ints
+from lossaudit.evidence.quantities import Quantities
+from lossaudit.evidence.refiner import Quantity, Refined, Refiner
+from lossaudit.stats.gaffke import MIN_UNITS
+from lossaudit.stats.screen import screen
+from lossaudit.summary.contrasts import ALONE, Fill
+
+# What adding up doubles can lose, relative to their mean size.
+SUM_ROUNDING = 16 * float(np.finfo(np.float64).eps)
+# The first pass adds up shared rows by matrix products, which lose more.
+_PRODUCT_ROUNDING = 1e-11
+# A spread is not relied on where more than this share of it may be rounding.
+_MOST_DOUBT = 1e-4
+_OPPOSITE: dict[Fill, Fill] = {"high": "low", "low": "high", "shared": "shared"}
+
+
+@dataclass
+class Uppers:
+    """Upper bounds on sign × quantity, with what came to light in finding them."""
+
+    bound: Floats
+    mean: Floats
+    units: Floats
+    standard_error: Floats
+    is_approximate: Bools
+    is_open: Bools
+    conflicts: Ints
+    between_runs: Floats
+
+    @classmethod
+    def unknown(cls, top: Floats) -> "Uppers":
+        mean, units, error, between_runs = np.zeros((4, len(top)))
+        is_open, conflicts = np.zeros(len(top), bool), np.zeros(len(top), np.int64)
+        return cls(top.copy(), mean, units, error, top == np.inf, is_open, conflicts, between_runs)
+
+
+class RowBounds:
+    def __init__(self, quantities: Quantities, tolerance: Floats, refiner: Refiner) -> None:
+        self._quantities, self._tolerance, self._refiner = quantities, tolerance, refiner
+        self._own = quantities.totals.own
+        self._is_whole = (~quantities.has_gaps & (self._own.odd == 0)).tolist()
+
+    def uppers(
+        self,
+        first: Ints,
+        second: Ints,
+        ratio: float,
+        fill: Fill,
+        sign: int,
+        level: float | None,
+        sharp_at: Sequence[float] | None,
+        skipped: Bools,
+    ) -> Uppers:
+        """`sharp_at` is as in `Evidence.upper_matrix`. The `skipped` are only screened."""
+        top, matters = sign * self._quantities.extreme(first, second, ratio, sign > 0), ~skipped
+        refines_all = level is not None and sharp_at is None
+        if refines_all and matters.all():
+            uppers = Uppers.unknown(top)
+        else:
+            uppers, floor = self._screen(first, second, ratio, fill, sign, level, top)
+            matters &= refines_all | ~(floor >= uppers.bound)
+            if sharp_at is not None:
+                points, slack = np.array(sharp_at)[:, None], self._tolerance[first] + self._tolerance[second]
+                matters &= ((floor <= points + slack) & (uppers.bound >= points - slack)).any(axis=0)
+        asked = zip(*(each[matters].tolist() for each in (np.arange(len(first)), first, second, top)), strict=True)
+        answers = {
+            at: self._ask(Quantity(one, other, ratio, fill), sign, level, most) for at, one, other, most in asked
+        }
+        if known := {at: answer for at, answer in answers.items() if answer is not None}:
+            at, refined = np.array(list(known)), Refined(*map(np.array, zip(*known.values(), strict=True)))
+            uppers.mean[at], uppers.units[at] = refined.mean, refined.units
+            uppers.standard_error[at], uppers.conflicts[at] = refined.standard_error, refined.conflicts
+            uppers.is_approximate[at] |= np.logical_not(refined.equal_weights)
+            # Two identical columns that vary differ by 0, though nothing bounds their difference.
+            varies = self._own.least[first[at]] < self._own.greatest[first[at]]
+            is_same = (refined.bound == np.inf) & refined.all_zero & varies & (refined.units >= MIN_UNITS)
+            uppers.bound[at] = np.where(is_same, 0.0, refined.bound)
+            if fill != "shared" and uppers.conflicts.any():
+                is_unbounded = np.isinf(self._quantities.extreme(first[at], second[at], ratio, fill == "high"))
+                uppers.is_open[at] = (refined.conflicts > 0) & (is_unbounded | (refined.weight_conflicts > 0))
+        return uppers
+
+    def _ask(self, quantity: Quantity, sign: int, level: float | None, top: float) -> Refined | None:
+        """A quantity and its negative go by one name, so that both ends, and every asker, share a sketch."""
+        first, second, ratio, fill = quantity
+        if second != ALONE and ratio == 1 and first > second:
+            first, second, fill, sign = second, first, _OPPOSITE[fill], -sign
+        if self._is_whole[first] and (second == ALONE or self._is_whole[second]):
+            fill = "high"
+        return self._refiner.upper(self._quantities, Quantity(first, second, ratio, fill), sign, level, top)
+
+    def _screen(
+        self, first: Ints, second: Ints, ratio: float, fill: Fill, sign: int, level: float | None, top: Floats
+    ) -> tuple[Uppers, Floats]:
+        """Ceilings on the bounds, and floors under them."""
+        quantities, own, other = self._quantities, self._own, first if second[0] == ALONE else second
+        spread = quantities.spread(first, second, ratio, fill)
+        mean, is_masked = sign * spread.mean, fill == "shared" and bool(own.gap.any())
+        floor: Floats
+        ceiling: Floats
+        if level is None:
+            slack = is_masked * _PRODUCT_ROUNDING / SUM_ROUNDING * (self._tolerance[first] + self._tolerance[other])
+            floor, ceiling = mean - slack, mean + slack
+        elif quantities.frame.plan.data.cluster is not None and (is_masked or len(quantities.totals.cells) > 1):
+            floor, ceiling = mean, top
+        else:
+            floor, ceiling = screen(
+                units=spread.units,
+                weight=spread.weight,
+                weight_squares=spread.weight_squares,
+                max_weight=spread.max_weight,
+                mean=mean,
+                squares=spread.squares,
+                cross=sign * spread.cross,
+                top=top,
+                reach=quantities.reach(first, second, ratio, spread),
+                level=level,
+            )
+            floor = np.where(spread.doubt > _MOST_DOUBT * spread.squares, mean, floor)
+        # Disputes are between two models, which sums of products cannot tell.
+        is_disputed = (own.odd[first] + own.odd[other] > 0) | np.isnan(ceiling)
+        floor, ceiling = np.where(is_disputed, -np.inf, floor), np.where(is_disputed, np.inf, ceiling)
+        with np.errstate(all="ignore"):
+            error = np.sqrt(spread.squares) / spread.weight
+        return replace(Uppers.unknown(top), bound=ceiling, mean=mean, units=spread.units, standard_error=error), floor
