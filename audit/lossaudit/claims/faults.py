@@ -41,6 +41,7 @@ class Fault:
     finding: Finding
     veto: Veto | None = None
     # A declared relation that then carries nothing: ("derived_from" or "surrogate_for", the loss that declares it).
+    # With "bounds" in place of those, the relation still carries, and only the bounds derived through it fall.
     cuts: tuple[str, str] | None = None
 
     def blocks(self, loss: Loss, models: Iterable[str], is_comparison: bool) -> bool:
@@ -66,4 +67,4 @@ def _trusts_bounds(faults: Sequence[Fault], loss: Loss) -> bool:
     if not loss.bounds_are_derived:
         return True
     chain = [loss, *(ancestor for ancestor in loss.ancestors() if ancestor.bounds_are_derived)]
-    return not any(("derived_from", each.name) in cuts for each in chain)
+    return not any((what, each.name) in cuts for each in chain for what in ("derived_from", "bounds"))
