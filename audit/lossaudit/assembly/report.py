@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from lossaudit.assembly.leaderboards import known, loss_report
+from lossaudit.assembly.rescalings import rescaling_reports
 from lossaudit.assembly.surrogates import surrogate_reports
 from lossaudit.claims.judgement import Shown
 from lossaudit.loaders import redact
@@ -51,6 +52,7 @@ def assemble(
         checks=checks,
         losses={name: loss_report(outcome.book, loss) for name, loss in outcome.losses.items()},
         surrogates=surrogate_reports(outcome),
+        rescalings=rescaling_reports(outcome),
         documents=[_document(*document) for document in documents],
         provenance=_provenance(outcome),
         run=Run(

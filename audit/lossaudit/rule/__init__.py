@@ -10,12 +10,25 @@ from lossaudit.declaration import Claim
 from lossaudit.errors import AuditError
 from lossaudit.evidence.estimate import Estimate, Evidence
 from lossaudit.evidence.means import MeanEvidence
+from lossaudit.fits import wording as fit_words
+from lossaudit.fits.declared import Relation, declared_lines, declared_offsets
+from lossaudit.fits.definitions import Mismatch
+from lossaudit.fits.forms import Misses
+from lossaudit.fits.order import observed_means, reversed_pairs
 from lossaudit.loaders.dataset import Request
-from lossaudit.plan import Loss, Plan, View
+from lossaudit.plan import Line, Loss, Plan, View
 from lossaudit.report import Finding, Severity
 from lossaudit.rule.base import Rule
 from lossaudit.rule.context import Facts, Outcome
 from lossaudit.rule.registry import load_rules
+from lossaudit.rule.relations import (
+    beyond_epsilon,
+    declared_relations,
+    definition_mismatches,
+    follows_declaration,
+    relation_reducers,
+    undeclared_rescalings,
+)
 from lossaudit.schemas import AllowedRange, models_out_of_bounds
 from lossaudit.summary.cells import cells_of, grouping_of
 from lossaudit.summary.gaps import gap_masks
@@ -42,14 +55,18 @@ __all__ = [
     "Floats",
     "Ints",
     "Judgement",
+    "Line",
     "Loss",
     "LossMoments",
     "MeanEvidence",
     "Measured",
+    "Mismatch",
+    "Misses",
     "Moments",
     "Outcome",
     "Plan",
     "Reducer",
+    "Relation",
     "Request",
     "Rule",
     "Severity",
@@ -57,7 +74,14 @@ __all__ = [
     "Tally",
     "Veto",
     "View",
+    "beyond_epsilon",
     "cells_of",
+    "declared_lines",
+    "declared_offsets",
+    "declared_relations",
+    "definition_mismatches",
+    "fit_words",
+    "follows_declaration",
     "gap_masks",
     "grouping_of",
     "invalid_ratios",
@@ -66,4 +90,8 @@ __all__ = [
     "load_rules",
     "measure",
     "models_out_of_bounds",
+    "observed_means",
+    "relation_reducers",
+    "reversed_pairs",
+    "undeclared_rescalings",
 ]

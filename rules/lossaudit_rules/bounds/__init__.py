@@ -4,6 +4,7 @@ from lossaudit.rule import Rule
 from lossaudit_rules.bounds.loss_out_of_bounds import LossOutOfBounds
 from lossaudit_rules.bounds.risk_out_of_bounds import RiskOutOfBounds
 from lossaudit_rules.bounds.sample_derived_bound import SampleDerivedBound
+from lossaudit_rules.bounds.unnormalized_width import UnnormalizedWidth
 from lossaudit_rules.bounds.width_mismatch import WidthMismatch
 
 RULES: tuple[type[Rule], ...] = (
@@ -11,4 +12,5 @@ RULES: tuple[type[Rule], ...] = (
     RiskOutOfBounds,
     SampleDerivedBound,
     WidthMismatch,
+    UnnormalizedWidth,
 )

@@ -1,0 +1,1 @@
+"""Row-by-row relations between columns, judged against the rounding of their storage."""

@@ -1,0 +1,88 @@
+"""Finds the simplest form that a pair of columns follows."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+
+from lossaudit.fits.ends import Ends, FindEnds, FindStep, X
+from lossaudit.fits.forms import Chord, Curve, FindMisses, Form, Lines, Misses, Offsets
+from lossaudit.fits.pair import Pair
+from lossaudit.summary.reducer import Reducer, Summaries
+
+_Answer = TypeVar("_Answer")
+# Work that yields the reducers that it needs next, and is sent their results. So many fits can share each pass.
+Inquiry: TypeAlias = Generator[Sequence[Reducer[Any, Any]], Sequence[Any], _Answer]
+Shape = Literal["shared", "per-observation", "per-model", "square", "sqrt", "log", "exp", "none"]
+_CURVES: tuple[Shape, ...] = ("square", "sqrt", "log", "exp")
+
+
+@dataclass(frozen=True)
+class Fit:
+    shape: Shape
+    # By model, where the shape is made of lines. With an offset for each observation, only the scale counts.
+    chords: tuple[Chord, ...] = ()
+    # Where nothing fits: the rows that are off the line through the least and the greatest base.
+    misses: Misses | None = None
+    # A line for each model would have fitted as well as an offset for each observation.
+    is_ambiguous: bool = False
+
+    @property
+    def has_one_scale(self) -> bool:
+        return self.shape in ("shared", "per-observation")
+
+
+def pursue(inquiries: Sequence[Inquiry[_Answer]], summaries: Summaries) -> list[_Answer]:
+    """Their answers, in as few passes as the longest of them takes."""
+    answers: dict[int, _Answer] = {}
+    asked: dict[int, Sequence[Reducer[Any, Any]] | None] = dict.fromkeys(range(len(inquiries)))
+    while asked:
+        summaries.prefetch(reducer for reducers in asked.values() for reducer in reducers or ())
+        for place, reducers in list(asked.items()):
+            inquiry = inquiries[place]
+            try:
+                asked[place] = next(inquiry) if reducers is None else inquiry.send([summaries[r] for r in reducers])
+            except StopIteration as done:
+                answers[place] = done.value
+                del asked[place]
+    return [answers[place] for place in range(len(inquiries))]
+
+
+def misses_of(pair: Pair, *forms: Form) -> Inquiry[Sequence[Misses]]:
+    return (yield [FindMisses(pair, form) for form in forms])
+
+
+def simplest_fit(pair: Pair, has_offsets: bool = False) -> Inquiry[Fit]:
+    """`has_offsets` says that an offset for each observation was declared, so it need not prove itself."""
+    ends: Ends
+    (ends,) = yield [FindEnds(pair)]
+    models = len(ends.count)
+    shared = Chord.through(*ends.pooled)
+    (off_line,) = yield from misses_of(pair, Lines((shared,)))
+    if not off_line:
+        return Fit("shared", (shared,) * models)
+
+    own = own_chords(ends, shared.scale)
+    others = [FindMisses(pair, form) for form in (Lines(own), *map(Curve, _CURVES))]
+    step, off_own, *off_curves = yield [FindStep(pair), *others]
+    curve = next((name for name, misses in zip(_CURVES, off_curves, strict=True) if not misses), None)
+    if curve and not has_offsets:
+        return Fit(curve)
+    # One observation gives the scale, so it takes another to test it.
+    if has_offsets or step.observations > 1:
+        chord = Chord.through(np.zeros(4), step.widest) if step.observations else Chord(0.0, 0.0, 0.0)
+        (off_offsets,) = yield from misses_of(pair, Offsets((chord.scale,), chord.scale_error))
+        if not off_offsets:
+            return Fit("per-observation", (chord,) * models, is_ambiguous=not off_own)
+    if curve:
+        return Fit(curve)
+    return Fit("none", misses=off_line) if off_own else Fit("per-model", own)
+
+
+def own_chords(ends: Ends, otherwise: float) -> tuple[Chord, ...]:
+    """Each model's own line. A model whose base is constant borrows the scale of the one whose base varies most."""
+    runs = np.nan_to_num(ends.high[X] - ends.low[X])
+    widest = int(runs.argmax())
+    usual = Chord.through(ends.low[:, widest], ends.high[:, widest], otherwise).scale
+    return tuple(Chord.through(low, high, usual) for low, high in zip(ends.low.T, ends.high.T, strict=True))

@@ -1,0 +1,36 @@
+"""Whether two ways of measuring put the models in a different order."""
+
+import numpy as np
+
+from lossaudit.align.frame import Frame
+from lossaudit.arrays import Floats
+from lossaudit.plan import Loss
+from lossaudit.summary.cells import cells_of, grouping_of
+from lossaudit.summary.moments import Moments
+from lossaudit.summary.reducer import Summaries
+
+_TIE = 1e-9
+
+
+def observed_means(frame: Frame, summaries: Summaries, loss: Loss, per_row: bool = False) -> Floats:
+    """By model, the mean of its own rows in the audit's view; with `per_row`, not divided by `per`."""
+    view = frame.plan.overall
+    own, cells = summaries[Moments(loss, grouping_of(frame.plan, view))].own, cells_of(frame, view)
+    divisor = (own.count if per_row else own.weight)[cells]
+    with np.errstate(all="ignore"):
+        means = np.nansum(own.total[cells] / divisor, axis=0) / np.count_nonzero(divisor, axis=0)
+    return np.where((own.plus_infinite + own.minus_infinite)[cells].any(axis=0), np.nan, means)
+
+
+def reversed_pairs(before: Floats, after: Floats) -> list[tuple[int, int]]:
+    """The pairs whose first is lower before and higher after, the clearest first."""
+
+    def leads(risks: Floats) -> Floats:
+        gaps = risks[None, :] - risks[:, None]
+        gaps = np.where(np.abs(gaps) > _TIE * np.abs(risks), gaps, 0)
+        return np.asarray(gaps / max(float(gaps.max()), np.finfo(float).tiny))
+
+    clarity = np.minimum(leads(before), -leads(after))
+    firsts, seconds = np.nonzero(clarity > 0)
+    order = np.argsort(-clarity[firsts, seconds], kind="stable")
+    return list(zip(firsts[order].tolist(), seconds[order].tolist(), strict=True))

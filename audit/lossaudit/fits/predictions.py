@@ -1,0 +1,82 @@
+"""How far a loss computed from stored predictions can be from the one computed before they were rounded."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from lossaudit.align import keys
+from lossaudit.align.block import Block
+from lossaudit.align.definitions import needs_true_values
+from lossaudit.arrays import Floats
+from lossaudit.fits.storage import TELLING_ROWS, Digits, Precision
+from lossaudit.plan import Loss, Plan
+
+_SQUARES = ("squared_error", "mse", "squared_margin", "squared_hinge", "modified_huber")
+_AT_MOST_SLOPE_ONE = ("hinge", "logistic", "perceptron", "crammer_singer", "structured_hinge", "weston_watkins")
+# A slope that no usual margin loss or link exceeds, relative to 1 + the loss.
+_STEEP = 4.0
+
+
+def prediction_keys(plan: Plan) -> list[str]:
+    return [keys.PREDICTION, *([keys.TRUE_VALUE] if needs_true_values(plan) else [])]
+
+
+def prediction_precision(key: str, digits: Digits) -> Precision:
+    """As `Precision.of`, except that many probabilities count as spread over all of [0, 1]."""
+    are_probabilities = key == keys.PREDICTION and digits.least.min() >= 0 and digits.greatest.max() <= 1
+    return Precision.of(digits, float(are_probabilities and digits.count.sum() >= TELLING_ROWS))
+
+
+def definition_range(
+    block: Block, loss: Loss, defined: Floats, precisions: Mapping[str, Precision], least_rounding: Floats | float = 0.0
+) -> tuple[Floats, Floats]:
+    """The least and the most that each of these values of the loss could have been.
+
+    `least_rounding` is that of the type in which the loss was worked out, where it may be narrower.
+    """
+    kind, classes = loss.kind, block.frame.census.classes
+    assert kind
+
+    def error_of(values: Floats, key: str = keys.PREDICTION) -> Floats:
+        """None for a label."""
+        return np.nan_to_num(precisions[key].error(values) + least_rounding * np.abs(values), posinf=0)
+
+    prediction = block.matrices[keys.PREDICTION]
+    error = error_of(prediction)
+    if kind.takes == "decision":
+        undecided = _distance_to_a_tie(block, loss) <= error
+        return np.where(undecided, 0, defined), np.where(undecided, 1, defined)
+    if kind.takes == "value":
+        error = error + error_of(block.matrices[keys.TRUE_VALUE], keys.TRUE_VALUE)
+    elif kind.proper and not loss.spec.link:
+        if not kind.name.startswith("brier"):
+            chance = np.exp(-defined)
+            error = error_of(chance) if classes > 1 else error
+            return -np.log(np.minimum(chance + error, 1)), -np.log(np.maximum(chance - error, 0))
+        return _of_a_square(defined, error * math.sqrt(max(classes, 2)))
+    elif classes > 1:
+        error = 2 * (classes if kind.name == "weston_watkins" else 1) * (error + error_of(defined))
+    if kind.name in _SQUARES and not loss.spec.link:
+        return _of_a_square(defined, error)
+    if loss.spec.link or (kind.takes != "value" and kind.name not in _AT_MOST_SLOPE_ONE):
+        error = error * _STEEP * (1 + np.where(np.isinf(defined), 0, np.abs(defined)))
+    return defined - error, defined + error
+
+
+def _of_a_square(square: Floats, error: Floats) -> tuple[Floats, Floats]:
+    root = np.sqrt(square)
+    return np.maximum(root - error, 0) ** 2, (root + error) ** 2
+
+
+def _distance_to_a_tie(block: Block, loss: Loss) -> Floats:
+    """How far a prediction must move to change the decision."""
+    leading, form = block.matrices[keys.PREDICTION], block.frame.plan.data.prediction_is
+    if form == "label":
+        return np.full(leading.shape, np.inf)
+    threshold = loss.spec.threshold
+    if block.frame.census.classes == 1:
+        return np.abs(leading - ((0.5 if form == "probability" else 0.0) if threshold is None else threshold))
+    if threshold is None:
+        return (leading - block.matrices[keys.RUNNER_UP]) / 2
+    return np.abs(leading - max(threshold, 1 - threshold))

@@ -1,0 +1,74 @@
+"""What the rows say about relations between losses, worked out once for all rules."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+from lossaudit.align.frame import Frame
+from lossaudit.fits import declared, definitions, undeclared
+from lossaudit.fits.declared import Relation
+from lossaudit.fits.definitions import Mismatch
+from lossaudit.fits.forms import Band, FindMisses, Misses
+from lossaudit.fits.pair import Pair, digit_counts
+from lossaudit.plan import Loss, Plan
+from lossaudit.rule.context import Facts
+from lossaudit.summary.reducer import Reducer, Summaries
+
+_Answer = TypeVar("_Answer")
+_answers: WeakKeyDictionary[Summaries, dict[object, Any]] = WeakKeyDictionary()
+
+
+def relation_reducers(plan: Plan) -> Iterator[Reducer[Any, Any]]:
+    """What the functions here start from. A rule that asks for these in the first pass saves a later one."""
+    for module in (declared, undeclared, definitions):
+        yield from module.first_pass(plan)
+    for pair in _bounded_pairs(plan):
+        yield from digit_counts(pair, plan)
+
+
+def declared_relations(facts: Facts) -> Mapping[str, Relation]:
+    """By name, each stored column that is declared to follow from losses with data."""
+    return _once(declared.check_relations, facts)
+
+
+def follows_declaration(facts: Facts, loss: Loss) -> bool:
+    """False where the rows show that a column is not the transform or the mean that it is declared to be."""
+    relation = declared_relations(facts).get(loss.name)
+    return relation is None or relation.holds
+
+
+def undeclared_rescalings(facts: Facts) -> Sequence[Relation]:
+    """The columns that are, model by model, a different line in another that they have no declared relation to."""
+    return _once(undeclared.find_rescalings, facts)
+
+
+def definition_mismatches(facts: Facts) -> Sequence[Mismatch]:
+    """The stored columns that are not what their kind makes of outcome and prediction."""
+    return _once(definitions.find_mismatches, facts)
+
+
+def beyond_epsilon(facts: Facts) -> dict[str, Misses]:
+    """By surrogate, where both it and its target have rows: those that differ by more than its epsilon."""
+    reducers = {
+        loss.name: FindMisses(
+            replace(Pair.of(loss, (target,), facts.plan, facts.summaries), weighed_only=False),
+            Band(loss.spec.epsilon or 0.0),
+        )
+        for loss, target in _bounded_pairs(facts.plan)
+    }
+    facts.summaries.prefetch(reducers.values())
+    return {name: facts.summary(reducer) for name, reducer in reducers.items()}
+
+
+def _bounded_pairs(plan: Plan) -> Iterator[tuple[Loss, Loss]]:
+    for loss in plan.row_losses:
+        if loss.spec.epsilon is not None and (target := plan.losses[loss.spec.surrogate_for or ""]) in plan.row_losses:
+            yield loss, target
+
+
+def _once(work: Callable[[Frame, Summaries], _Answer], facts: Facts) -> _Answer:
+    known: dict[object, _Answer] = _answers.setdefault(facts.summaries, {})
+    if work not in known:
+        known[work] = work(facts.frame, facts.summaries)
+    return known[work]

@@ -1,0 +1,150 @@
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lossaudit.rule import Facts, Fault, Line, Loss, Mismatch, Rule, Severity, Veto, definition_mismatches, fit_words
+from lossaudit.words import count, listed, number
+
+# A clip of probabilities at this or less moves a finite loss by next to nothing.
+_SLIGHT_CLIP = 1e-5
+# A declared bound accounts for a clip this close to it, as a share of the width: 35 will do for 34.54.
+_NEAR_A_BOUND = 0.05
+# Theorems about a kind need it intact well beyond its value at the decision boundary.
+_THEOREM_ROOM = 4
+
+
+class _Diagnosis(NamedTuple):
+    # What the column is, in words.
+    cause: str | None
+    fix: str
+    severity: Severity = "error"
+
+
+class LossMismatch(Rule):
+    """A stored loss is not what its kind makes of the outcome and the prediction.
+
+    Why: a loss's bounds and theorems belong to its formula. A column in another log base, with a penalty added or
+    with its large values clipped is a different loss, so claims on it are unsupported and it carries none. Rounding of
+    the column and of the predictions is allowed for. A clip that only replaces infinities is a warning, and one that
+    the loss's bounds declare is a note.
+
+    Example: log_loss is stored in bits, which makes it 1.443 times the loss in nats. A limit of 0.5 is then a
+    different limit from the one that was meant.
+
+    Fix: set source = "computed" to use the definition, or declare the column as what it is: another kind, a loss
+    derived from this one, includes_penalty = true, or bounds at the clip.
+    """
+
+    id = "loss-mismatch"
+    family = "surrogates"
+
+    def skip_reason(self, facts: Facts) -> str | None:
+        has_both = facts.data.outcome and facts.data.prediction
+        return None if has_both else "data.outcome and data.prediction are not both declared"
+
+    def faults(self, facts: Facts) -> Iterator[Fault]:
+        for mismatch in definition_mismatches(facts):
+            if not (mismatch.penalties and mismatch.loss.spec.includes_penalty):
+                yield self._fault(facts, mismatch)
+        for name, reason in sorted(facts.frame.census.unverifiable.items()):
+            finding = self.finding(
+                f"{name} could not be checked against {facts.data.outcome} and {facts.data.prediction}",
+                details=[reason],
+                fix="store the predictions in a form that this kind can be computed from",
+                severity="note",
+                loss=name,
+            )
+            yield Fault(finding)
+
+    def _fault(self, facts: Facts, mismatch: Mismatch) -> Fault:
+        loss, rows = mismatch.loss, mismatch.misses.rows
+        assert loss.kind
+        cause, fix, severity = _diagnose(facts, mismatch)
+        finding = self.finding(
+            f"the column {loss.column} differs from {loss.kind.name} of {facts.data.outcome} and "
+            f"{facts.data.prediction} on {rows.total:,} of {count(mismatch.rows, 'row')}"
+            + (f": {cause}" if cause else f", by up to {number(mismatch.misses.largest)}"),
+            details=[f"rows of {listed(rows.by_model)}, such as at {listed(rows.examples)}"],
+            fix=fix,
+            severity=severity,
+            loss=loss.name,
+            models=list(rows.by_model),
+            evidence={
+                "rows": rows.total,
+                "largest": mismatch.misses.largest,
+                "examples": rows.examples,
+                "scale": mismatch.line and mismatch.line.scale,
+                "penalties": mismatch.penalties,
+                "clip": mismatch.clip,
+            },
+        )
+        return Fault(finding, Veto(loss.name, frozenset(rows.by_model)) if severity == "error" else None)
+
+
+def _diagnose(facts: Facts, mismatch: Mismatch) -> _Diagnosis:
+    recompute = 'set source = "computed" to use the definition'
+    if mismatch.line:
+        cause, fix = _slip(mismatch.loss, mismatch.line)
+        return _Diagnosis(cause, f"{fix}, or {recompute}")
+    if penalties := mismatch.penalties:
+        least, most = min(penalties.values()), max(penalties.values())
+        amount = number(most) if number(least) == number(most) else f"{number(least)} to {number(most)}, by model,"
+        if least > 0:
+            cause = f"a constant penalty of {amount} is added"
+            return _Diagnosis(cause, f"store the loss without it, declare includes_penalty = true, or {recompute}")
+        return _Diagnosis(f"a constant of {amount} is added", recompute)
+    if mismatch.clip:
+        return _clip(mismatch, recompute)
+    return _Diagnosis(None, f"check that {facts.data.prediction} is what the column was computed from, or {recompute}")
+
+
+def _slip(loss: Loss, line: Line) -> tuple[str, str]:
+    assert loss.kind
+    kind = loss.kind.name
+    for base in (2, 10):
+        if line.scale == 1 / math.log(base):
+            unit = ", in bits" if base == 2 else ""
+            return f"it uses logarithms to base {base}{unit}, not natural ones", f"multiply it by ln {base}"
+    if (kind, line.scale) == ("brier", 0.5):
+        return "it is half of that, as (p − y)² is: brier sums over the classes", 'declare kind = "brier_binary"'
+    if (kind, line.scale) == ("brier_binary", 2):
+        return "it is twice that, as the sum over both classes is", 'declare kind = "brier"'
+    return f"it is {fit_words.formula(line, kind)}", "rename the column and declare it with `derived_from`"
+
+
+def _clip(mismatch: Mismatch, recompute: str) -> _Diagnosis:
+    loss = mismatch.loss
+    assert loss.kind
+    assert mismatch.clip
+    floor, ceiling = mismatch.clip
+    is_log = loss.kind.name in ("log_loss", "cross_entropy")
+    ends = [f"{side} {number(end)}" for side, end in (("from below at", floor), ("at", ceiling)) if math.isfinite(end)]
+    cause = f"it is clipped {listed(ends)}"
+    if is_log and ceiling < math.inf:
+        cause += f", as when probabilities are kept above {math.exp(-ceiling):.2g}"
+    if _is_declared(mismatch):
+        return _Diagnosis(f"{cause}, which its declaration accounts for", f"nothing is needed; or {recompute}", "note")
+    shown = math.ceil(ceiling * 100) / 100 if ceiling < math.inf else "inf"
+    fix = f"declare the clip with bounds = [{max(floor, loss.kind.bounds[0]):.2g}, {shown}], or {recompute}"
+    if is_log and mismatch.misses.largest_finite <= 2 * _SLIGHT_CLIP and math.exp(-ceiling) <= 1.01 * _SLIGHT_CLIP:
+        effect = "only replaces infinities" if mismatch.misses.largest == math.inf else "changes next to nothing"
+        return _Diagnosis(f"{cause}, which {effect}", fix, "warning")
+    return _Diagnosis(cause, fix)
+
+
+def _is_declared(mismatch: Mismatch) -> bool:
+    """Whether the loss's own bounds or `clip` say that it is clipped there."""
+    loss = mismatch.loss
+    assert loss.kind
+    assert mismatch.clip
+    floor, ceiling = mismatch.clip
+    if loss.spec.kind and ceiling < _THEOREM_ROOM * (loss.kind.domination or 0):
+        return False
+    if loss.spec.clip is None and (loss.spec.bounds is None or loss.bounds_hold == "in-sample"):
+        return False
+    for model in mismatch.misses.rows.by_model:
+        low, high = loss.spec.clip or loss.bounds(model)
+        near = _NEAR_A_BOUND * (high - low if high - low < math.inf else abs(low) if low > -math.inf else 0)
+        if floor > low + near or ceiling < high - near:
+            return False
+    return True
