@@ -9,7 +9,7 @@ from lossaudit.align import keys
 from lossaudit.align.block import Block
 from lossaudit.align.definitions import needs_true_values
 from lossaudit.arrays import Floats
-from lossaudit.fits.storage import TELLING_ROWS, Digits, Precision
+from lossaudit.fits.storage import DOUBLE, TELLING_ROWS, Digits, Precision
 from lossaudit.plan import Loss, Plan
 
 _SQUARES = ("squared_error", "mse", "squared_margin", "squared_hinge", "modified_huber")
@@ -52,7 +52,9 @@ def definition_range(
     elif kind.proper and not loss.spec.link:
         if not kind.name.startswith("brier"):
             chance = np.exp(-defined)
-            error = error_of(chance) if classes > 1 else error
+            # Near 0 the logarithm turns any allowance into a large one, so only true rounding gets one.
+            stored = chance if classes > 1 else prediction
+            error = precisions[keys.PREDICTION].error(stored, with_drift=False) + least_rounding * stored + 2 * DOUBLE
             return -np.log(np.minimum(chance + error, 1)), -np.log(np.maximum(chance - error, 0))
         return _of_a_square(defined, error * math.sqrt(max(classes, 2)))
     elif classes > 1:

@@ -18,6 +18,8 @@ _MOST_DECIMALS = 12
 _FEWEST_DIGITS, _SINGLE_DIGITS, _MOST_DIGITS = 4, 9, 12
 # What a double loses in a few operations or as text: relative to itself, and to the spread of its column.
 _DOUBLE_DRIFT, _SPREAD_DRIFT = 1e-14, 1e-12
+# Under a huge offset, the first must not hide the spread.
+_MOST_DRIFT = 1e-4
 _GLANCE = 64
 
 
@@ -104,7 +106,7 @@ class Precision:
         speaks = (digits.count >= TELLING_ROWS) & (digits.decimals > 0) & (10.0**-digits.decimals <= coarsest)
         decimals = np.where(speaks, digits.decimals, digits.decimals.max())
         is_rounded = (decimals > 0) & (decimals <= _MOST_DECIMALS) & (10.0**-decimals <= coarsest)
-        absolute = np.where(is_rounded, 0.5 * 10.0**-decimals, 0) + _SPREAD_DRIFT * spread
+        absolute = np.where(is_rounded, 0.5 * 10.0**-decimals, 0.0)
 
         significant = digits.significant
         with np.errstate(divide="ignore"):
@@ -119,16 +121,19 @@ class Precision:
         was_single &= SINGLE * size <= coarsest
         rounding = np.maximum(digits.rounding, np.where(was_single, SINGLE, DOUBLE))
         absolute += np.where(rounding >= HALF, float(np.finfo(np.float16).smallest_subnormal), 0)
-        relative = np.where(is_cut, 5 * 10.0**-significant, _DOUBLE_DRIFT)
-        cap = np.where(is_cut, last_digit / 2, coarsest / 100)
+        relative = np.where(is_cut, 5 * 10.0**-significant, 0)
+        cap = last_digit / 2
         first, second, third, fourth = (tuple(each.tolist()) for each in (absolute, relative, cap, rounding))
         return cls(first, second, third, fourth, spread)
 
-    def error(self, values: Floats) -> Floats:
-        """For a row matrix. An infinite value has none."""
+    def error(self, values: Floats, with_drift: bool = True) -> Floats:
+        """For a row matrix. An infinite value counts as 0. The drift is what arithmetic in doubles may have added."""
         absolute, relative, cap, rounding = np.array([self.absolute, self.relative, self.cap, self.rounding])[..., None]
         size = np.where(np.isinf(values), 0, np.abs(values))
-        return absolute + np.minimum(relative * size, cap) + rounding * size
+        if with_drift:
+            absolute = absolute + _SPREAD_DRIFT * self.spread
+            relative, cap = np.maximum(relative, _DOUBLE_DRIFT), np.where(relative > 0, cap, _MOST_DRIFT * self.spread)
+        return np.asarray(absolute + np.minimum(relative * size, cap) + rounding * size)
 
 
 def coarsest_error(sample: Floats) -> Floats:

@@ -9,9 +9,9 @@ from lossaudit.align.block import Block
 from lossaudit.align.frame import Frame
 from lossaudit.arrays import Bools, Floats
 from lossaudit.fits.declared import Relation
-from lossaudit.fits.ends import Ends, FindEnds, Y
+from lossaudit.fits.ends import Ends, FindEnds, X, Y
 from lossaudit.fits.fitting import Inquiry, misses_of, own_chords, pursue, simplest_fit
-from lossaudit.fits.forms import Lines
+from lossaudit.fits.forms import Chord, Lines
 from lossaudit.fits.pair import TOLERANCE, Pair, digit_counts, weightless
 from lossaudit.fits.storage import coarsest_error
 from lossaudit.plan import Loss, Plan
@@ -19,7 +19,7 @@ from lossaudit.summary.reducer import Reducer, Summaries
 
 _SAMPLED_MODELS, _SAMPLED_ROWS = 6, 96
 # A model's rows show a line only if they rise this many times further than they may stray from it.
-_CLEAR_RISE = 20
+_CLEAR_RISE, _EXACT_RISE = 20, 1e5
 _HIDDEN_ROUNDING = 0.005
 
 
@@ -78,14 +78,25 @@ def _first_rescaling(pairs: list[Pair]) -> Inquiry[Relation | None]:
         ends: Ends
         (ends,) = yield [FindEnds(pair)]
         chords = own_chords(ends, 0.0)
-        errors = np.array([max(chord.near_error, chord.far_error) for chord in chords])
-        is_clear = np.abs(ends.high[Y] - ends.low[Y]) > _CLEAR_RISE * TOLERANCE * errors
-        if (ends.has_middle & is_clear).sum() < 2 or any((yield from misses_of(pair, Lines(chords)))):
+        strays = TOLERANCE * np.array([max(chord.near_error, chord.far_error) for chord in chords])
+        rises = np.where(ends.has_middle, np.abs(ends.high[Y] - ends.low[Y]), 0)
+        if (rises > _CLEAR_RISE * strays).sum() < 2 or any((yield from misses_of(pair, Lines(chords)))):
             continue
         fit = yield from simplest_fit(pair)
+        # Short pieces of one curve look straight too, but they do not clash.
+        is_telling = (rises > _EXACT_RISE * strays).sum() > 1 or _lines_clash(ends, chords, strays)
         # A column that is a shared map of one is related to the rest as that one is.
-        return Relation(pair, ends, False, fit) if fit.shape == "per-model" else None
+        return Relation(pair, ends, False, fit) if fit.shape == "per-model" and is_telling else None
     return None
+
+
+def _lines_clash(ends: Ends, chords: tuple[Chord, ...], strays: Floats) -> bool:
+    """Whether some model's end lies beside another's line, where no one monotone curve could pass through both."""
+    x, y = np.concatenate([ends.low, ends.high], axis=1)[[X, Y]]
+    (x0, y0), (x1, y1) = ends.low[[X, Y], :, None], ends.high[[X, Y], :, None]
+    is_beside = ((x - x0) * (x - x1) <= 0) | ((y - y0) * (y - y1) <= 0)
+    scales = np.array([chord.scale for chord in chords])[:, None]
+    return bool((is_beside & (np.abs(y - y0 - scales * (x - x0)) > strays[:, None] + np.tile(strays, 2))).any())
 
 
 def _suspects(losses: tuple[Loss, ...], sample: Floats) -> Iterator[tuple[Loss, list[Loss]]]:
