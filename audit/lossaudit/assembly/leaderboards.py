@@ -1,7 +1,6 @@
 """Each loss's part of the report."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,21 +17,10 @@ def known(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
 
 
-def slice_views(book: Book, loss: Loss) -> Iterator[tuple[str, str, View]]:
-    """The column, value and view of each slice that the loss has a leaderboard for."""
-    frame = book.frame
-    for column in frame.plan.data.slices:
-        for value in frame.values[column]:
-            view = frame.plan.overall.narrowed(column, value)
-            is_in_scope = frame.plan.data.where.get(column, value) == value and frame.has_rows(view)
-            if is_in_scope and value in loss.spec.applies_to.get(column, [value]):
-                yield column, value, view
-
-
 def ask_for_leaderboards(book: Book) -> None:
     """Ask all that `loss_report` will, so that one pass can answer it."""
     for loss in (loss for loss in book.frame.plan.losses.values() if loss.has_data):
-        for view in (book.frame.plan.overall, *(view for _, _, view in slice_views(book, loss))):
+        for view in (book.frame.plan.overall, *(view for _, _, view in book.slice_views(loss))):
             book.ranking(loss, view)
             book.risk_intervals(loss, view)
 
@@ -56,7 +44,7 @@ def loss_report(book: Book, loss: Loss) -> LossReport:
     ranking = book.ranking(loss)
     observed, order = ranking.evidence.observed, _order(ranking)
     slices: dict[str, dict[str, Leaderboard]] = {}
-    for column, value, view in slice_views(book, loss):
+    for column, value, view in book.slice_views(loss):
         slices.setdefault(column, {})[value] = _leaderboard(book, loss, view)
     return LossReport(
         **dict(_leaderboard(book, loss, frame.plan.overall)),

@@ -85,6 +85,16 @@ class Book:
             self._intervals[key] = evidence.risk_intervals(self.risk_level(evidence.view))
         return self._intervals[key]
 
+    def slice_views(self, loss: Loss) -> Iterator[tuple[str, str, View]]:
+        """The column, value and view of each slice that the loss has a leaderboard for."""
+        frame = self.frame
+        for column in frame.plan.data.slices:
+            for value in frame.values[column]:
+                view = frame.plan.overall.narrowed(column, value)
+                is_in_scope = frame.plan.data.where.get(column, value) == value and frame.has_rows(view)
+                if is_in_scope and value in loss.spec.applies_to.get(column, [value]):
+                    yield column, value, view
+
     def vetoes(self, loss: Loss) -> Vetoes:
         return self._vetoes[loss.name]
 

@@ -3,13 +3,19 @@
 from lossaudit.align.block import Block, Dispute
 from lossaudit.align.prepare import Columns
 from lossaudit.arrays import Bools, Floats, Ints
+from lossaudit.claims.conditions import Condition
 from lossaudit.claims.faults import Fault, Veto
 from lossaudit.claims.judgement import Argument, Decision, Judgement
+from lossaudit.claims.regions import region_words
+from lossaudit.claims.theorems import models_beating_optimum
 from lossaudit.claims.validate import is_comparison
+from lossaudit.claims.values import Printed
 from lossaudit.declaration import Claim
 from lossaudit.errors import AuditError
 from lossaudit.evidence.estimate import Estimate, Evidence
 from lossaudit.evidence.means import MeanEvidence
+from lossaudit.evidence.reversals import reversals
+from lossaudit.evidence.runs import RunSpread
 from lossaudit.fits import wording as fit_words
 from lossaudit.fits.declared import Relation, declared_lines, declared_offsets
 from lossaudit.fits.definitions import Mismatch
@@ -30,21 +36,29 @@ from lossaudit.rule.relations import (
     undeclared_rescalings,
 )
 from lossaudit.schemas import AllowedRange, models_out_of_bounds
+from lossaudit.stats.gaffke import MIN_UNITS
+from lossaudit.stats.growth import Allowance
+from lossaudit.summary.averages import Averages, GroupSums, OtherAverages
 from lossaudit.summary.cells import cells_of, grouping_of
 from lossaudit.summary.gaps import gap_masks
 from lossaudit.summary.measure import Measured, invalid_ratios, invalid_weights, measure
 from lossaudit.summary.moments import LossMoments, Moments
 from lossaudit.summary.reducer import Reducer
+from lossaudit.summary.runs import RunSums
 from lossaudit.summary.tally import Tallier, Tally
 
 __all__ = [
+    "MIN_UNITS",
+    "Allowance",
     "AllowedRange",
     "Argument",
     "AuditError",
+    "Averages",
     "Block",
     "Bools",
     "Claim",
     "Columns",
+    "Condition",
     "Decision",
     "Dispute",
     "Estimate",
@@ -53,6 +67,7 @@ __all__ = [
     "Fault",
     "Finding",
     "Floats",
+    "GroupSums",
     "Ints",
     "Judgement",
     "Line",
@@ -63,12 +78,16 @@ __all__ = [
     "Mismatch",
     "Misses",
     "Moments",
+    "OtherAverages",
     "Outcome",
     "Plan",
+    "Printed",
     "Reducer",
     "Relation",
     "Request",
     "Rule",
+    "RunSpread",
+    "RunSums",
     "Severity",
     "Tallier",
     "Tally",
@@ -89,9 +108,12 @@ __all__ = [
     "is_comparison",
     "load_rules",
     "measure",
+    "models_beating_optimum",
     "models_out_of_bounds",
     "observed_means",
+    "region_words",
     "relation_reducers",
+    "reversals",
     "reversed_pairs",
     "undeclared_rescalings",
 ]

@@ -1,0 +1,60 @@
+"""Forecasts how far a Gaffke bound lies from the mean at another sample size, level or range."""
+
+import math
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+
+_MOST_GROWTH = 1e12
+_HALVINGS = 50
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """A bound's distance from the mean, in two parts: one falls as 1/√n with the spread, one as 1/n with the range.
+
+    >>> round(Allowance(standard_error=0.0, per_unit=1 / 100, headroom=1.0).distance(0.05), 4)  # Clopper-Pearson
+    0.0295
+    """
+
+    standard_error: float
+    # What one more unit at the top of the range would add to the mean.
+    per_unit: float
+    # From the mean to the top of the range, which no bound passes.
+    headroom: float = math.inf
+
+    @classmethod
+    def fitted(cls, distance: float, standard_error: float, headroom: float, level: float) -> "Allowance":
+        """The one that gives a known bound. Its range term takes up skew, uneven weights and a guessed top."""
+        depth = -headroom * math.log1p(-distance / headroom) if distance < headroom < math.inf else distance
+        normal, tail = _factors(level)
+        if depth <= (spread := normal * standard_error):
+            return cls(depth / normal if normal else standard_error, 0.0, headroom)
+        root = math.sqrt(spread**2 + tail**2 * (depth**2 - spread**2))
+        return cls(standard_error, (depth**2 - spread**2) / (depth + root), headroom)
+
+    def distance(self, level: float, growth: float = 1.0) -> float:
+        """With `growth` times as many units like these."""
+        normal, tail = _factors(level)
+        unit = self.per_unit / growth
+        depth = unit + math.hypot(normal * self.standard_error / math.sqrt(growth), tail * unit)
+        return -self.headroom * math.expm1(-depth / self.headroom) if 0 < self.headroom < math.inf else depth
+
+    def growth_for(self, distance: float, level: float) -> float:
+        """How many times as many units bring the bound this close; at least 1, and infinite if none do."""
+        low, high = 1.0, _MOST_GROWTH
+        if not self.distance(level, high) < distance:
+            return math.inf
+        for _ in range(_HALVINGS):
+            middle = math.sqrt(low * high)
+            low, high = (low, middle) if self.distance(level, middle) < distance else (middle, high)
+        return high
+
+    def range_share(self, level: float) -> float:
+        """The share of the distance that the spread alone does not account for."""
+        whole = self.distance(level)
+        return 1 - replace(self, per_unit=0.0).distance(level) / whole if whole else 0.0
+
+
+def _factors(level: float) -> tuple[float, float]:
+    """The multiples of the standard error, and of the extra unit beyond its mean, in the tail at this level."""
+    return -NormalDist().inv_cdf(level), max(-math.log(level) - 1, 0.1)

@@ -1,0 +1,63 @@
+"""Wording that the rules which explain verdicts share."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from lossaudit.rule import Decision, Loss, Outcome, View, region_words
+from lossaudit.words import number, span
+
+
+def observed_words(decision: Decision) -> str:
+    """The quantity that decided, with its estimate and interval; empty where there is none."""
+    shown = decision.shown
+    if shown is None or shown.interval is None:
+        return ""
+    low, high = shown.interval
+    name = shown.quantity.rpartition(": ")[2] if " − " in shown.quantity.rpartition(": ")[2] else shown.quantity
+    if shown.estimate is None or math.isnan(shown.estimate):
+        return f"{name} lies in {span(shown.interval)}"
+    return f"{name} is {number(shown.estimate)}" + (f", in {span(shown.interval)}" if low != high else "")
+
+
+def needed_words(decision: Decision) -> str:
+    """Where the claim needs that quantity, as a clause to follow `observed_words`."""
+    if decision.shown is None or decision.shown.region is None or decision.condition is None:
+        return ""
+    low, high = decision.shown.region
+    return f", and the claim needs it {region_words(replace(decision.condition, low=low, high=high))}"
+
+
+def numbers_of(decision: Decision) -> dict[str, Any]:
+    """The same for a finding's `evidence`."""
+    shown = decision.shown
+    return {} if shown is None else {"estimate": shown.estimate, "interval": shown.interval, "region": shown.region}
+
+
+def risks_of(outcome: Outcome, loss: Loss, view: View | None, models: Sequence[str]) -> dict[str, float]:
+    """The reported risks over each model's own rows, for a loss that has data."""
+    means = outcome.evidence(loss, view).observed.mean
+    return {model: loss.report(float(means[outcome.frame.index[model]])) for model in models}
+
+
+def risk_lines(rows: Sequence[tuple[str, Loss, dict[str, float]]]) -> list[str]:
+    """For each label, loss and risks: a line of the risks and the model that they favour."""
+    width = max((len(label) for label, _, _ in rows), default=0)
+    lines = []
+    for label, loss, risks in rows:
+        digits = next((each for each in range(4, 10) if _tells_apart(risks, each)), 4)
+        cells = "  ".join(f"{model} {number(risk, digits)}" for model, risk in risks.items())
+        lines.append(f"{label:<{width}}  {cells}{_favoured(loss, risks)}")
+    return lines
+
+
+def _tells_apart(risks: dict[str, float], digits: int) -> bool:
+    return len({number(risk, digits) for risk in risks.values()}) == len(risks)
+
+
+def _favoured(loss: Loss, risks: dict[str, float]) -> str:
+    if len(risks) < 2 or any(map(math.isnan, risks.values())):
+        return ""
+    first, second, *_ = sorted(risks, key=risks.__getitem__, reverse=loss.reported_higher_is_better)
+    return "   a tie" if math.isclose(risks[first], risks[second], rel_tol=1e-12) else f"   favours {first}"

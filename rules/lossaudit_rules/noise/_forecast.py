@@ -1,0 +1,76 @@
+"""What a claim's interval would be with more units, or at another level."""
+
+import math
+from dataclasses import dataclass
+
+from lossaudit.rule import Allowance, Condition, Estimate
+
+
+def roughly(size: float) -> int:
+    """Rounded up to two digits, as befits a forecast.
+
+    >>> roughly(7.2), roughly(1234)
+    (8, 1300)
+    """
+    step: int = 10 ** max(int(math.log10(size)) - 1, 0)
+    return math.ceil(size / step - 1e-9) * step
+
+
+@dataclass(frozen=True)
+class Side:
+    """One end of an interval, and the edge of the claim's region that it has to clear."""
+
+    # 1 for the upper end, −1 for the lower.
+    sign: int
+    edge: float
+    # From the estimate to the edge.
+    room: float
+    # None where the rows say nothing at this end.
+    allowance: Allowance | None
+
+    def growth(self, level: float) -> float:
+        return self.allowance.growth_for(self.room, level) if self.allowance else math.inf
+
+    def needed_estimate(self, level: float) -> float:
+        """The estimate at which this end would just reach the edge."""
+        return self.edge - self.sign * self.allowance.distance(level) if self.allowance else math.nan
+
+
+def supporting_sides(condition: Condition, estimate: Estimate) -> list[Side]:
+    """The ends that must lie inside the region. A negative room says that the estimate itself does not."""
+    edges = ((-1, condition.low), (1, condition.high))
+    return [side_of(estimate, sign, edge) for sign, edge in edges if math.isfinite(edge)]
+
+
+def side_of(estimate: Estimate, sign: int, edge: float) -> Side:
+    end, other = (estimate.high, estimate.low)[::sign]
+    # Under one filling of the gaps, the two ends differ by noise alone.
+    distance = sign * (end.at - other.best_case) / 2 if estimate.gaps else sign * (end.at - estimate.value)
+    if estimate.gaps and not math.isfinite(distance):
+        distance = sign * (end.at - estimate.value)
+    headroom = sign * (estimate.reach[sign > 0] - estimate.value)
+    room = sign * (edge - estimate.value)
+    if estimate.level is None or end.is_open or not 0 < distance < math.inf or math.isnan(estimate.standard_error):
+        return Side(sign, edge, room, None)
+    if distance >= headroom:
+        # The bound stopped at the top of the range, so it tells nothing of how fast it would close in.
+        return Side(sign, edge, room, Allowance(estimate.standard_error, headroom / max(estimate.units, 1), headroom))
+    if estimate.between_runs >= 0.999 * distance:
+        # Welch's interval hides the bound from the rows.
+        per_unit = headroom / max(estimate.units, 1) if headroom < math.inf else 0.0
+        return Side(sign, edge, room, Allowance(estimate.standard_error, per_unit, headroom))
+    return Side(sign, edge, room, Allowance.fitted(distance, estimate.standard_error, headroom, estimate.level))
+
+
+def runs_needed(estimate: Estimate, runs: int, models: int, room: float, level: float) -> float:
+    """How many training runs of each model bring Welch's interval within `room`, at equal spreads."""
+    from scipy.special import stdtrit
+
+    def width(count: float, at: float) -> float:
+        return float(-stdtrit(models * (count - 1), at)) / math.sqrt(count)
+
+    spread, needed = estimate.between_runs / width(runs, estimate.level or level), runs
+    while spread * width(needed, level) >= room:
+        if (needed := max(needed + 1, int(needed * 1.05))) > 10**6:
+            return math.inf
+    return needed

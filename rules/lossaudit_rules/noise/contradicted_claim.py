@@ -1,0 +1,60 @@
+"""The evidence establishes the opposite of a claim."""
+
+from lossaudit.rule import Finding, Judgement, Outcome, Rule
+from lossaudit.words import listed
+from lossaudit_rules._claims import needed_words, numbers_of, observed_words, risk_lines, risks_of
+
+
+class ContradictedClaim(Rule):
+    """The evidence establishes the opposite of a claim.
+
+    Why: the whole interval lies outside the region that the claim names, so this is no matter of too little data. In
+    a population, or with scope = "observed", the interval is a point, and a tie contradicts "better".
+
+    Example: a gate says that the candidate's error rate is within 0.01 of production's, and the difference lies in
+    [0.07, 0.16].
+
+    Fix: withdraw the claim or fix the model. If the numbers look backward, check the loss's higher_is_better and the
+    order of model and than.
+    """
+
+    id = "contradicted-claim"
+    family = "noise"
+    is_last_resort = True
+
+    def explain(self, judgement: Judgement, outcome: Outcome) -> Finding | None:
+        if judgement.verdict != "contradicted":
+            return None
+        decision, loss, evidence = judgement.decision, judgement.loss, numbers_of(judgement.decision)
+        found, models = observed_words(decision) + needed_words(decision), judgement.models
+        fix = "withdraw the claim, or change it to what the data shows"
+        if wrong := decision.facts.get("wrong"):
+            claimed = set(judgement.claim.members or ())
+            sides = {"inside": [m for m in wrong if m not in claimed], "outside": [m for m in wrong if m in claimed]}
+            found = " and ".join(
+                f"shown to be {side} the radius: {listed(them)}" for side, them in sides.items() if them
+            )
+            evidence |= {key: decision.facts[key] for key in ("surely", "possibly", "wrong")}
+            fix = f"list the members as {listed(decision.facts['surely'], 8) or 'the data shows them'}"
+        elif _is_tie(judgement):
+            found = f"{listed(decision.models)} tie"
+            fix = 'claim "no-worse" or "equivalent", which a tie satisfies'
+        details = []
+        if loss.has_data and len(models) > 1:
+            details = risk_lines([(loss.name, loss, risks_of(outcome, loss, judgement.view, models))])
+        elif judgement.route == "bounds":
+            details = [f"the declared bounds of {loss.name} alone rule it out"]
+        elif judgement.argument and judgement.argument.via and not loss.has_data:
+            details = [f"this follows from {judgement.argument.via.name}, by the {judgement.route} route"]
+        return self.finding(
+            f"the data contradicts that {judgement.text}" + (f": {found}" if found else ""),
+            details=details,
+            fix=fix,
+            evidence=evidence,
+        )
+
+
+def _is_tie(judgement: Judgement) -> bool:
+    estimate = judgement.decision.estimate
+    is_strict = judgement.claim.type in ("better", "best") and not judgement.claim.margin
+    return is_strict and estimate is not None and max(map(abs, estimate.interval)) <= estimate.tolerance

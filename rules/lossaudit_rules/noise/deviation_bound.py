@@ -1,0 +1,40 @@
+"""The bound on a localized deviation is above the claimed value."""
+
+import math
+
+from lossaudit.rule import Finding, Judgement, Outcome, Rule
+from lossaudit.words import count, listed, number
+
+
+class DeviationBound(Rule):
+    """The upper bound on the localized deviation exceeds the claimed value.
+
+    Why: Δₙ(r) is the most by which an observed gap to the best model differs from the true one, among the models
+    within r of the best. It limits what picking by observed risk can cost. A sample gives only an upper bound on it,
+    over every model that may be in the class, so a larger radius admits noisier models and raises the bound.
+
+    Example: two near-identical models have Δₙ(0.02) ≤ 0.01, but radius = 0.9 also admits a model that guesses, and
+    the bound rises to 0.02.
+
+    Fix: claim the bound that holds, use a smaller radius, or evaluate on more observations.
+    """
+
+    id = "deviation-bound"
+    family = "noise"
+
+    def explain(self, judgement: Judgement, outcome: Outcome) -> Finding | None:
+        if judgement.cause != "deviation":
+            return None
+        claim, bound, members = judgement.claim, *(judgement.decision.facts[key] for key in ("bound", "possibly"))
+        name = f"Δₙ({number(claim.radius)}) on {claim.loss}{judgement.view}"
+        fix = "claim the bound that holds, use a smaller radius, or evaluate on more observations"
+        found = f"is only shown to be at most {number(bound)}"
+        if math.isinf(bound):
+            found, fix = "has no finite bound", "declare the loss's bounds, and fill in any missing observations"
+        return self.finding(
+            f"{name} {found}, and the claim says at most {claim.value}",
+            details=[f"{count(len(members), 'model')} may be within the radius: {listed(members, 8)}"],
+            fix=fix,
+            models=members,
+            evidence={"bound": bound, "possibly": members},
+        )

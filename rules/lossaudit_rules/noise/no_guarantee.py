@@ -1,0 +1,135 @@
+"""Claims that are supported only approximately."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lossaudit.rule import Allowance, Facts, Finding, Judgement, Loss, Outcome, Rule
+from lossaudit.words import count, listed, number, span
+
+# What a log loss is at most where probabilities are clipped to 1e-15, or to the rounding of a double.
+_USUAL_CLIPS = (34.54, 36.05)
+# With no usual clip to go by, the example range is this many times the observed one.
+_EXAMPLE_RANGE = 10
+_SHOWN_REASONS = 5
+
+
+class _Reason(NamedTuple):
+    why: str
+    remedy: str
+
+
+class NoGuarantee(Rule):
+    """A claim is supported only approximately, outside the promise of alpha.
+
+    Why: the promise holds for bounded losses on independent units of equal weight. With no bounds, a rare huge loss
+    that the sample missed can overturn any verdict. Units of unequal size, the spread between training runs, and
+    metrics such as AUC also rest on approximations. This is one note for the whole audit, and an error for a claim
+    with require = "guaranteed".
+
+    Example: a log loss is declared with its default bounds [0, inf], although the code clips probabilities at 1e-15.
+
+    Fix: declare the bounds that hold by construction, here [0, 34.54], and never those seen in the data. The finding
+    says about how much wider the interval would then be.
+    """
+
+    id = "no-guarantee"
+    family = "noise"
+    severity = "note"
+
+    def skip_reason(self, facts: Facts) -> str | None:
+        return None if facts.plan.is_sample else "the rows are the whole population, so every verdict is exact"
+
+    def explain(self, judgement: Judgement, outcome: Outcome) -> Finding | None:
+        if not judgement.is_approximate or judgement.met:
+            return None
+        reasons, (price, evidence) = _reasons(judgement, outcome), _price(judgement, outcome)
+        return self.finding(
+            f"it is only approximately supported that {judgement.text}, and a guarantee is required: "
+            + listed(reason.why for reason in reasons),
+            details=price,
+            fix="; ".join(reason.remedy for reason in reasons) + '; or set require = "supported"',
+            evidence=evidence,
+        )
+
+    def review(self, outcome: Outcome) -> Iterator[Finding]:
+        if not (found := [each for each in outcome.judgements if each.is_approximate and each.met]):
+            return
+        examples = {_source(judgement): judgement for judgement in reversed(found)}
+        shown = list(reversed(examples.values()))[:_SHOWN_REASONS]
+        reasons = list(dict.fromkeys(reason for judgement in shown for reason in _reasons(judgement, outcome)))
+        prices = [_price(judgement, outcome) for judgement in shown]
+        ids = [judgement.id for judgement in found]
+        yield self.finding(
+            f"{count(len(ids), 'claim is', 'claims are')} supported only approximately ({listed(ids, 3)}): "
+            + listed(reason.why for reason in reasons),
+            details=[line for lines, _ in prices for line in lines],
+            fix="; ".join(dict.fromkeys(reason.remedy for reason in reasons)),
+            loss=_source(found[0]).name if len(examples) == 1 else None,
+            evidence={"claims": ids} | prices[0][1],
+        )
+
+
+def _source(judgement: Judgement) -> Loss:
+    """The loss whose rows gave the verdict."""
+    via = judgement.argument.via if judgement.argument else None
+    return via if via and via.has_data and judgement.route != "direct" else judgement.loss
+
+
+def _bounds(loss: Loss, outcome: Outcome) -> tuple[float, float]:
+    bounds = outcome.frame.row_bounds(loss, outcome.book.vetoes(loss).trusts_bounds)
+    return float(bounds[0].min()), float(bounds[1].max())
+
+
+def _reasons(judgement: Judgement, outcome: Outcome) -> list[_Reason]:
+    loss, data, reasons = _source(judgement), outcome.data, []
+    if loss.of_whole_table:
+        remedy = "claim it of a bounded loss for each row, such as zero_one or brier"
+        return [_Reason(f"{loss.name} is no mean of rows, so its interval is asymptotic", remedy)]
+    if not all(map(math.isfinite, _bounds(loss, outcome))):
+        if loss.bounds_hold == "in-sample":
+            reasons.append(
+                _Reason(f"the bounds of {loss.name} were read off the sample", "declare bounds that always hold")
+            )
+        elif not loss.is_plain:
+            reasons.append(_Reason(f"the rows of {loss.name} are unbounded", "declare a `clip` for them"))
+        else:
+            remedy = "declare the bounds that hold by construction, such as a log loss's clip"
+            reasons.append(_Reason(f"{loss.name} is unbounded", remedy))
+    if outcome.plan.has_training_runs:
+        remedy = 'no bound covers unseen training runs, so claim it of these runs with repeat_is = "sampling"'
+        reasons.append(_Reason("the spread between training runs is taken as normal", remedy))
+    sizes = {"cluster": data.cluster, "weight": data.weight, "per": loss.per, "macro": judgement.view.macro}
+    if named := [f"{key} = {column}" for key, column in sizes.items() if column]:
+        certain = "" if not reasons else "may "
+        why = f"the units {certain}differ in size ({', '.join(named)}), so it holds at the observed mix of sizes"
+        reasons.append(_Reason(why, "give each independent unit one row of equal weight"))
+    return reasons or [_Reason("its interval is approximate", "declare the loss's bounds")]
+
+
+def _price(judgement: Judgement, outcome: Outcome) -> tuple[list[str], dict[str, object]]:
+    """How much wider the interval would be under example bounds."""
+    loss, estimate, condition = _source(judgement), judgement.decision.estimate, judgement.decision.condition
+    low, high = _bounds(loss, outcome)
+    if loss.of_whole_table or math.isfinite(high - low) or not (estimate and estimate.level and condition):
+        return [], {}
+    evidence = outcome.evidence(loss, judgement.view)
+    second = None if judgement.route in ("domination", "excess-risk") else condition.second
+    own = evidence.estimate(condition.first, second, estimate.level)
+    models = [model for model in (condition.first, second) if model is not None]
+    least, most = float(evidence.observed.least[models].min()), float(evidence.observed.greatest[models].max())
+    reach = _EXAMPLE_RANGE * (most - least)
+    is_log_loss = loss.kind is not None and loss.kind.name in ("log_loss", "cross_entropy", "nll") and loss.is_plain
+    clip = next((each for each in _USUAL_CLIPS if is_log_loss and most <= each), None)
+    low = low if math.isfinite(low) else 0.0 if least >= 0 else most - reach
+    high = high if math.isfinite(high) else clip or (0.0 if most <= 0 else least + reach)
+    ends = (low, high) if second is None else (low - high, high - low)
+    rooms = own.value - ends[0], ends[1] - own.value
+    width = own.high.at - own.low.at
+    if not (0 < width < math.inf and min(rooms) > 0 and own.units):
+        return [], {}
+    distances = (Allowance(own.standard_error, room / own.units, room).distance(estimate.level) for room in rooms)
+    ratio = sum(max(distance, own.between_runs) for distance in distances) / width
+    why = "its usual clip" if clip else "for example"
+    line = f"with {loss.name} bounded by {span((low, high))} ({why}), the interval would be about "
+    return [line + f"{number(ratio, 2)} times as wide"], {"example_bounds": (low, high), "width_ratio": ratio}

@@ -1,0 +1,38 @@
+"""Which rule answers an argument from another loss that fails."""
+
+from lossaudit.rule import Argument, Judgement, is_comparison
+from lossaudit_rules._claims import observed_words
+
+_BY_OBSTACLE = {"uncalibrated": "uncalibrated-surrogate", "restricted-class": "restricted-class"}
+
+
+def failed_argument(judgement: Judgement, rule: str) -> Argument | None:
+    """The claim's argument, if it fails and this rule is the one to say so."""
+    argument, claim = judgement.argument, judgement.claim
+    # A fault speaks for itself.
+    if argument is None or argument.obstacle in (None, "fault"):
+        return None
+    is_direct = judgement.route == "direct"
+    # These fall short for a reason that has nothing to do with the argument.
+    if is_direct and not judgement.met and (judgement.verdict == "supported" or claim.type == "value"):
+        return None
+    by_theorem = argument.obstacle in ("kind-not-declared", "optimum-beaten", *_BY_OBSTACLE)
+    by_theorem |= argument.route in ("domination", "excess-risk")
+    if is_comparison(claim) and (is_direct or not by_theorem):
+        return argument if rule == "surrogate-ranking" else None
+    return argument if rule == _BY_OBSTACLE.get(argument.obstacle or "", "surrogate-bound") else None
+
+
+def direct_lines(judgement: Judgement) -> list[str]:
+    """What the claim's own loss says, where it has data."""
+    if judgement.route != "direct":
+        return []
+    verdict = {"supported": "holds anyway", "unsupported": "is not settled", "contradicted": "is contradicted"}
+    found = observed_words(judgement.decision)
+    return [f"on {judgement.loss.name} itself the claim {verdict[judgement.verdict]}" + (f": {found}" if found else "")]
+
+
+def as_clause(sentence: str) -> str:
+    """A sentence of the core as part of a message. Only its own words lose their capital, never a name."""
+    first, _, rest = sentence.removesuffix(".").partition(" ")
+    return f"{first.lower() if first in ('A', 'The', 'No', 'From', 'Excess') and ' is shown' not in rest else first} {rest}"
