@@ -76,6 +76,12 @@ def test_fits_a_phone_with_everything_open(show, name):
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
+def test_a_phone_keeps_each_interval_in_a_compact_row(show):
+    row = show(render(report(), "html"), viewport=PHONE).locator(".board tbody tr").first
+    assert "[0.1850, 0.2150]" in row.inner_text()
+    assert row.bounding_box()["height"] < 60
+
+
 def test_claims_can_be_filtered_and_a_link_undoes_the_filter(show):
     page = show(render(full_report(), "html"))
     claims = page.locator(".claim:visible")
