@@ -99,10 +99,12 @@ def _finite_points(rows: Rows) -> tuple[Floats, ...]:
 
 
 def _extreme_row(points: tuple[Floats, ...], sign: int) -> Floats:
-    """Only the columns that hold some model's extreme need a closer look."""
+    """By model. Only the rows that tie for its extreme need a closer look."""
     best = (np.fmax if sign > 0 else np.fmin).reduce(points[X], axis=1, keepdims=True)
-    columns = np.flatnonzero((points[X] == best).any(axis=0))
-    return extreme(np.stack([each[:, columns] for each in points]), sign)
+    ties = map(np.flatnonzero, points[X] == best)
+    return np.transpose(
+        [extreme(np.stack([each[model, at] for each in points]), sign) for model, at in enumerate(ties)]
+    )
 
 
 def _by_observation(block: Block, points: Floats, sign: int) -> Floats:

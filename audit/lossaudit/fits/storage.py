@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -55,23 +56,26 @@ class CountDigits(Reducer[Digits, Digits]):
             np.fmax.reduce(values, axis=1, initial=-np.inf),
         )
 
-        def has_decimals(part: Floats, decimals: Ints, models: Ints) -> Bools:
-            narrow = np.where(part == part.astype(np.float32), np.maximum(rounding[models, None], SINGLE), 2 * DOUBLE)
-            return _is_whole(part * 10.0**decimals, np.where(decimals > 0, narrow, 0))
+        def has_decimals(models: Ints, part: Floats, decimals: Ints) -> Bools:
+            scaled = part * 10.0**decimals
+            if not decimals.any():
+                return ~(np.abs(scaled - np.rint(scaled)) > 0)
+            if (passes := _is_whole(scaled, 2 * DOUBLE * (decimals > 0))).all():
+                return passes
+            # Decimals that were then stored in a narrow type are only as near as that type comes.
+            narrow = np.maximum(rounding[models, None], SINGLE) * (decimals > 0)
+            return passes | (_fits(part, np.float32) & _is_whole(scaled, narrow))
 
-        def has_digits(part: Floats, digits: Ints, models: Ints) -> Bools:
-            return _is_whole(part * 10.0 ** (digits - 1 - np.floor(np.log10(np.abs(part)))), 4 * DOUBLE)
-
-        def is_single(part: Floats, misfits: Ints, models: Ints) -> Bools:
-            return ~(np.abs(part - part.astype(np.float32)) > 0)
-
-        everyone = np.arange(len(values))
         with np.errstate(all="ignore"):
-            decimals = _fewest(values, everyone, has_decimals, 0, _MOST_DECIMALS)
-            is_short = np.maximum(-least, greatest) * 10.0**decimals < 10 ** (_FEWEST_DIGITS - 1)
-            long = everyone[~is_short | (decimals > _MOST_DECIMALS)]
-            significant = _fewest(values, long, has_digits, _FEWEST_DIGITS - 1, _MOST_DIGITS)
-            fits_single = _fewest(values, everyone, is_single, 0, 0) == 0
+            decimals = _fewest(values, has_decimals, 0, _MOST_DECIMALS)
+            length = np.floor(np.log10(np.maximum(np.maximum(-least, greatest), 0))) + 1 + decimals
+            enough = np.where(decimals > _MOST_DECIMALS, np.inf, length)
+            significant = _fewest(
+                values, lambda _, part, digits: _has_digits(part, digits), _FEWEST_DIGITS - 1, _MOST_DIGITS, enough
+            )
+            is_small_whole = (decimals == 0) & (length < 8)
+            misfits = _fewest(values, lambda _, part, __: _fits(part, np.float32), 0, 0, 1.0 - is_small_whole)
+        fits_single = misfits == 0
         return Digits(finite.sum(axis=1), least, greatest, decimals, significant, fits_single, rounding)
 
     def merge(self, left: Digits, right: Digits) -> Digits:
@@ -112,8 +116,8 @@ class Precision:
         with np.errstate(divide="ignore"):
             last_digit = 10.0 ** (np.floor(np.log10(size)) + 1 - significant)
         is_cut = (significant >= _FEWEST_DIGITS) & (significant <= _MOST_DIGITS) & (last_digit <= coarsest)
-        is_cut &= speaks | (decimals > _MOST_DECIMALS)
-        is_cut &= (digits.count >= TELLING_ROWS) & ~(is_rounded & (last_digit <= 1.5 * 10.0**-decimals))
+        is_cut &= (digits.decimals > 0) & ((digits.count >= TELLING_ROWS) | (significant > _FEWEST_DIGITS))
+        is_cut &= ~(is_rounded & (last_digit <= 1.5 * 10.0**-decimals))
 
         # Whole numbers are exact, up to the size at which a float32 holds nothing else.
         is_exact = (decimals == 0) & (size < 2**24)
@@ -138,25 +142,42 @@ class Precision:
 
 def coarsest_error(sample: Floats) -> Floats:
     """Along the last axis, an error that `Precision` does not exceed for any column that these values are from."""
-    size = np.abs(sample)
+    absolute, relative = np.zeros((2, *sample.shape[:-1], 1))
     with np.errstate(all="ignore"):
-        error = np.zeros((*sample.shape[:-1], 1))
         for decimals in range(_MOST_DECIMALS, 0, -1):
-            error[_is_whole(sample * 10.0**decimals, SINGLE).all(axis=-1)] = 0.5 * 10.0**-decimals
-    return error + (HALF + _SPREAD_DRIFT) * size
+            absolute[_is_whole(sample * 10.0**decimals, SINGLE).all(axis=-1)] = 0.5 * 10.0**-decimals
+        for digits in range(_MOST_DIGITS, _FEWEST_DIGITS - 1, -1):
+            relative[_has_digits(sample, digits).all(axis=-1)] = 5 * 10.0**-digits
+        relative[_fits(sample, np.float16).all(axis=-1)] += HALF
+    return np.asarray(absolute + (relative + 2 * SINGLE) * np.abs(sample))
+
+
+def _fits(values: Floats, narrow: type[np.floating[Any]]) -> Bools:
+    """True for NaN too, as in the tests below."""
+    return ~(np.abs(values - values.astype(narrow)) > 0)
+
+
+def _has_digits(values: Floats, digits: Ints | int) -> Bools:
+    return _is_whole(values * 10.0 ** (digits - 1 - np.floor(np.log10(np.abs(values)))), 4 * DOUBLE)
 
 
 def _is_whole(values: Floats, rounding: Floats | float) -> Bools:
-    """True for NaN too."""
     return ~(np.abs(values - np.rint(values)) > rounding * np.abs(values))
 
 
-def _fewest(values: Floats, models: Ints, passes: Callable[[Floats, Ints, Ints], Bools], start: int, most: int) -> Ints:
-    """By model, the least number at which all its values pass, or most + 1. A glance settles most columns."""
-    found = np.full(len(values), start)
+def _fewest(
+    values: Floats,
+    passes: Callable[[Ints, Floats, Ints], Bools],
+    start: int,
+    most: int,
+    enough: Floats | float = np.inf,
+) -> Ints:
+    """By model, the least number at which all its values pass, or most + 1. They are known to pass at `enough`."""
+    found, limit = np.full(len(values), start), np.minimum(enough, most + 1)
+    # A glance settles most columns.
     for part in (values[:, :_GLANCE], values):
-        pending = models
-        while len(pending := pending[found[pending] <= most]):
-            pending = pending[~passes(part[pending], found[pending, None], pending).all(axis=1)]
+        pending = np.arange(len(values))
+        while len(pending := pending[(found < limit)[pending]]):
+            pending = pending[~passes(pending, part[pending], found[pending, None]).all(axis=1)]
             found[pending] += 1
     return found

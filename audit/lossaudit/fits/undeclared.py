@@ -17,7 +17,7 @@ from lossaudit.fits.storage import coarsest_error
 from lossaudit.plan import Loss, Plan
 from lossaudit.summary.reducer import Reducer, Summaries
 
-_SAMPLED_MODELS, _SAMPLED_ROWS = 6, 96
+_SAMPLED_MODELS, _SAMPLED_ROWS, _SEARCHED_LOSSES = 6, 96, 64
 # A model's rows show a line only if they rise this many times further than they may stray from it.
 _CLEAR_RISE, _EXACT_RISE = 20, 1e5
 _HIDDEN_ROUNDING = 0.005
@@ -31,7 +31,10 @@ class Glance(Reducer[Floats, Floats]):
 
     def update(self, block: Block) -> Floats:
         models, columns = block.copies.shape
-        picked = np.ix_(_spaced(models, _SAMPLED_MODELS), _spaced(columns, _SAMPLED_ROWS))
+        # In a column that is mostly one value, only the rare others tell anything.
+        leading = [block.values(loss)[0] for loss in self.losses[:_SEARCHED_LOSSES]]
+        rare = [int(np.argmax((values > values[0]) | (values < values[0]))) for values in leading]
+        picked = np.ix_(_spaced(models, _SAMPLED_MODELS), [*_spaced(columns, _SAMPLED_ROWS), *rare])
         sample = np.stack([block.values(loss)[picked] for loss in self.losses])
         unweighed = weightless(block, *self.losses)
         return np.where(np.isfinite(sample) & (True if unweighed is None else ~unweighed[picked]), sample, np.nan)
