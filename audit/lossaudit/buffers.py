@@ -10,10 +10,14 @@ from numpy.typing import NDArray
 
 from lossaudit.arrays import Bools
 
+_NUMPY_TYPES = {
+    pa.from_numpy_dtype(np.dtype(code)).id: np.dtype(code) for code in (*np.typecodes["AllInteger"], *"efd")
+}
+
 
 def view(array: pa.Array, dtype: Any = None) -> NDArray[Any]:
     """The values without a copy, by default in the array's own type. Those under a null are arbitrary."""
-    dtype = dtype or str(array.type)
+    dtype = dtype or _NUMPY_TYPES[array.type.id]
     if not len(array):
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * np.dtype(dtype).itemsize)

@@ -10,6 +10,7 @@ from lossaudit.arrays import Bools, Ints
 from lossaudit.buffers import codes_of, from_numpy, view
 
 NO_LABEL = "(missing)"
+_WORDS = pa.dictionary(pa.int32(), pa.string())
 
 
 def plain(labels: pa.Array) -> pa.Array:
@@ -22,6 +23,8 @@ def as_words(labels: pa.Array) -> pa.DictionaryArray:
     if labels.null_count:
         labels = pc.fill_null(plain(labels).cast(pa.string()), NO_LABEL)
     encoded = labels if pa.types.is_dictionary(labels.type) else labels.dictionary_encode()
+    if encoded.type == _WORDS:
+        return encoded
     return pa.DictionaryArray.from_arrays(
         encoded.indices.cast(pa.int32()), encoded.dictionary.cast(pa.string()), safe=False
     )

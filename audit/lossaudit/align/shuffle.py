@@ -1,6 +1,6 @@
 """Splits prepared tables into partitions, so that all rows of one observation, or cluster, meet in one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -17,7 +17,7 @@ from lossaudit.arrays import Ints
 from lossaudit.buffers import from_numpy, view
 from lossaudit.loaders.dataset import Piece
 
-# Rows that are split at once. Small files are gathered up to this, so that fragments are not tiny.
+# Rows that are split at once, at least.
 SPLIT_ROWS = 2**19
 # Stretches that are shorter than this on average cost more to keep track of than they save.
 SHORTEST_STRETCH = 500
@@ -41,29 +41,15 @@ class Shuffle:
         return self.partitions > 1 and plan.data.cluster is not None and plan.data.cluster not in plan.id_columns
 
     def split(self, pieces: Sequence[Piece], census: Census) -> Iterator[Addressed]:
-        preparation, held = self.preparation, list[pa.RecordBatch]()
-        rows = 0
-        for batch in (batch for piece in pieces for batch in piece.read(preparation.request) if len(batch)):
-            if not len(table := preparation.prepare(batch, census)):
-                continue
-            if stretches := self._stretches(table):
-                yield from stretches
-                continue
-            held.append(table)
-            if (rows := rows + len(table)) >= SPLIT_ROWS:
-                yield from self._by_id(held)
-                held, rows = [], 0
-        if held:
-            yield from self._by_id(held)
+        plan, request = self.preparation.plan, self.preparation.request
+        by = [plan.data.cluster] if plan.data.cluster in plan.id_columns else plan.id_columns
+        batches = (batch for piece in pieces for batch in piece.read(request) if len(batch))
+        for table in _gathered(self.preparation.prepare(batch, census) for batch in batches):
+            yield from self._stretches(table) or self._cut(table, [table[keys.id(each)] for each in by], self.run_bits)
 
     def regroup(self, fragments: Sequence[Fragment], frame: Frame) -> Iterator[Addressed]:
         for table, clusters in cluster_of_rows(fragments, frame):
             yield from self._cut(table, [clusters], 0)
-
-    def _by_id(self, tables: Sequence[pa.RecordBatch]) -> Iterator[Addressed]:
-        plan, table = self.preparation.plan, tables[0] if len(tables) == 1 else pa.concat_batches(tables)
-        by = [plan.data.cluster] if plan.data.cluster in plan.id_columns else plan.id_columns
-        return self._cut(table, [table[keys.id(column)] for column in by], self.run_bits)
 
     def _stretches(self, table: pa.RecordBatch) -> list[Addressed]:
         """The table as slices, if it consists of long stretches."""
@@ -116,3 +102,16 @@ class Shuffle:
         mixed *= np.uint64(self.partitions)
         mixed >>= np.uint64(32)
         return mixed.astype(np.min_scalar_type(self.partitions))
+
+
+def _gathered(tables: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """The tables with small ones joined, so that fragments are not tiny."""
+    held: list[pa.RecordBatch] = []
+    rows = 0
+    for table in filter(len, tables):
+        held.append(table)
+        if (rows := rows + len(table)) >= SPLIT_ROWS:
+            yield held[0] if len(held) == 1 else pa.concat_batches(held)
+            held, rows = [], 0
+    if held:
+        yield held[0] if len(held) == 1 else pa.concat_batches(held)

@@ -50,6 +50,8 @@ class RowBounds:
         self._quantities, self._tolerance, self._refiner = quantities, tolerance, refiner
         self._own = quantities.totals.own
         self._is_whole = (~quantities.has_gaps & (self._own.odd == 0)).tolist()
+        # The last screen, since a leaderboard asks for the same one before and after its bounds are refined.
+        self._screened: tuple[object, Uppers, Floats] | None = None
 
     def uppers(
         self,
@@ -68,7 +70,10 @@ class RowBounds:
         if refines_all and matters.all():
             uppers = Uppers.unknown(top)
         else:
-            uppers, floor = self._screen(first, second, ratio, fill, sign, level, top)
+            key = first.tobytes(), second.tobytes(), ratio, fill, sign, level
+            if self._screened is None or self._screened[0] != key:
+                self._screened = key, *self._screen(first, second, ratio, fill, sign, level, top)
+            uppers, floor = Uppers(*(array.copy() for array in vars(self._screened[1]).values())), self._screened[2]
             matters &= refines_all | ~(floor >= uppers.bound)
             if sharp_at is not None:
                 points, slack = np.array(sharp_at)[:, None], self._tolerance[first] + self._tolerance[second]

@@ -6,7 +6,6 @@ not every row. It is imported only then, as it takes longer to load than most au
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,7 +44,11 @@ class AllowedRange:
 def preload_pandera(plan: Plan) -> None:
     """Import pandera now if a schema will need it, so that the wait can pass while rows are read."""
     if any(loss.spec.bounds is not None or np.isfinite(loss.bounds(None)).any() for loss in plan.row_losses):
-        import_module("pandera.pandas")
+        import pandas as pd
+        from pandera.pandas import DataFrameSchema
+
+        # Its back end is loaded by the first validation.
+        DataFrameSchema().validate(pd.DataFrame())
 
 
 def bounds_schema(frame: Frame, losses: Iterable[Loss]) -> "DataFrameSchema":

@@ -120,14 +120,15 @@ def _measure(block: Block, loss: Loss) -> Measured:
     if void is None and rows.lacking is None and own_weight is None and _is_finite(rows.value) and _is_finite(weight):
         return Measured(rows.value, rows.value, rows.value, weight, odd=odd)
 
-    weights = np.broadcast_to(1.0 if weight is None else weight if own_weight is None else own_weight, rows.value.shape)
-    usable = True if void is None else ~void
-    counts = (weights != 0) & usable
-    absent = np.isnan(rows.value) | ~np.asarray(usable)
+    weights = np.asarray(1.0 if weight is None else weight if own_weight is None else own_weight)
+    usable = np.ones(rows.value.shape, bool) if void is None else ~void
+    counts, absent = usable & (weights != 0), np.isnan(rows.value) | ~usable
     gap = counts & (absent if rows.lacking is None else absent | rows.lacking)
-    has_row = ~np.isnan(averaged(block, loss).value) | ~np.asarray(usable)
-    value = _finite_or_zero(rows.value, ~absent)
-    low, high = (np.where(gap, _finite_or_zero(end, gap), value) if gap.any() else value for end in rows[1:3])
+    has_row = ~np.isnan(averaged(block, loss).value) | ~usable
+    value = rows.value.copy()
+    value[absent | np.isinf(value)] = 0
+    cells = np.nonzero(gap)
+    low, high = (_filled(value, cells, end[cells]) for end in (rows.low, rows.high))
     return Measured(
         value,
         low,
@@ -136,7 +137,7 @@ def _measure(block: Block, loss: Loss) -> Measured:
         None if own_weight is None else np.nan_to_num(own_weight),
         absent=_either(absent),
         gap=_either(gap),
-        lonely_gap=_either(gap & (has_row.sum(axis=0) == has_row)),
+        lonely_gap=_either(gap & (has_row.sum(axis=0, dtype=np.int16) == has_row)),
         unknown_weight=_either(np.isnan(weights) & usable),
         plus_infinite=_either(counts & (rows.value == np.inf)),
         minus_infinite=_either(counts & (rows.value == -np.inf)),
@@ -192,5 +193,11 @@ def _is_finite(values: Floats | None) -> bool:
     return values is None or bool(np.isfinite(values.min()) and np.isfinite(values.max()))
 
 
-def _finite_or_zero(values: Floats, where: Bools) -> Floats:
-    return np.where(where & np.isfinite(values), values, 0.0)
+def _filled(value: Floats, cells: tuple[Ints, ...], fills: Floats) -> Floats:
+    """The values with these cells set, to 0 where the fill is not finite. A copy, unless that changes nothing."""
+    fills = np.where(np.isfinite(fills), fills, 0)
+    if (value[cells] == fills).all():
+        return value
+    filled = value.copy()
+    filled[cells] = fills
+    return filled

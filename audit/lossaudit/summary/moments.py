@@ -125,6 +125,7 @@ def _own_sums(measured: Measured, cells: Segments) -> OwnSums:
 
 def _filled_sums(measured: Measured, cells: Segments) -> PairSums:
     weight, units = measured.weight, cells.of_units()
+    is_one_fill = measured.low is measured.high
     is_uniform = weight is None and cells.unit_starts is None
     sizes = cells.per_unit(np.ones(measured.value.shape[1]) if weight is None else weight)
 
@@ -134,12 +135,12 @@ def _filled_sums(measured: Measured, cells: Segments) -> PairSums:
         return sums, total, total if is_uniform else _products(units, sums, sizes[None])
 
     high, high_total, high_weight = side(measured.high)
-    low, low_total, low_weight = (high, high_total, high_weight) if measured.gap is None else side(measured.low)
+    low, low_total, low_weight = (high, high_total, high_weight) if is_one_fill else side(measured.low)
     product = _products(units, high, low)
-    if measured.gap is None:
+    if is_one_fill:
         high_squares = low_squares = np.diagonal(product, axis1=1, axis2=2)[:, :, None]
     else:
-        high_squares, low_squares = (units.per_cell(sums * sums)[:, :, None] for sums in (high, low))
+        high_squares, low_squares = (_squares(units, sums) for sums in (high, low))
     return PairSums(
         units=units.per_cell(sizes[None, None] > 0),
         weight=units.per_cell(sizes[None, None]),
@@ -172,6 +173,10 @@ def _shared_sums(measured: Measured, cells: Segments) -> PairSums:
         max_weight = cells.per_cell(weight[None, None], np.maximum)
     side = total, total_weight, _products(cells, sums * sums, present)
     return PairSums(units, weights, weight_squares, *side, *side, _products(cells, sums, sums), max_weight=max_weight)
+
+
+def _squares(cells: Segments, sums: Floats) -> Floats:
+    return (np.vecdot(sums, sums)[None] if cells.count == 1 else cells.per_cell(sums * sums))[:, :, None]
 
 
 def _products(cells: Segments, left: Floats, right: Floats) -> Floats:

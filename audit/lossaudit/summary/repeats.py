@@ -25,30 +25,48 @@ class Bracket(NamedTuple):
 
 def average_repeats(block: Block, loss: Loss) -> Bracket:
     values = block.values(loss)
+    is_whole = not np.isnan(values.min())
     if block.repeats is None:
-        if not np.isnan(values.min()):
-            return Bracket(values, values, values, None)
-        value, share = values, 1.0 - np.isnan(values)
+        value, counts, lacking = values, None, None if is_whole else np.isnan(values)
     else:
-        present = ~np.isnan(values)
-        weights = present if loss.per is None else np.where(present, block.numbers(loss.per), 0)
-        counts, totals = (block.by_observation(matrix.astype(float)) for matrix in (present, weights))
-        with np.errstate(invalid="ignore"):
-            value = block.by_observation(np.where(weights > 0, values * weights, 0)) / np.where(totals > 0, totals, 1)
-        value[counts == 0] = np.nan
-        share = counts / np.maximum(block.shared("expected repeats", lambda: expected_repeats(block)), 1)
-    if not (lacking := (share < 1) | np.isnan(value)).any():
+        value, counts = _mean_of_repeats(block, loss, is_whole)
+        lacking = (counts < expected_repeats(block)) | np.isnan(value)
+    if lacking is None or not lacking.any():
         return Bracket(value, value, value, None)
+    cells = np.nonzero(lacking)
+    share = 0.0 if counts is None else counts[cells] / np.maximum(expected_repeats(block)[cells], 1)
+    share = np.where(np.isnan(value[cells]), 0.0, share)
     unknown = np.full((2, len(values)), [[-np.inf], [np.inf]])
     bounds = unknown if loss.bounds_hold == "in-sample" else block.frame.bounds(loss)
+    low, high = value.copy(), value.copy()
     with np.errstate(invalid="ignore"):
-        known = np.where(np.isnan(value), 0, value * share)
-        low, high = (np.where(lacking, known + (1 - share) * end[:, None], value) for end in bounds)
+        low[cells], high[cells] = np.where(share, value[cells] * share, 0) + (1 - share) * bounds[:, cells[0]]
     return Bracket(value, low, high, lacking)
+
+
+def _mean_of_repeats(block: Block, loss: Loss, is_whole: bool) -> tuple[Floats, Floats]:
+    """By model and observation: the mean of the repeats that have a value, and how many they are."""
+    assert block.repeats
+    values = block.values(loss)
+    with np.errstate(invalid="ignore"):
+        if is_whole and loss.per is None:
+            counts = np.diff(block.repeats.starts, append=values.shape[1]).astype(float)
+            means = block.by_observation(values) / counts
+            return means, np.broadcast_to(counts, means.shape)
+        present = ~np.isnan(values)
+        counts = block.by_observation(present.astype(float))
+        weights = present if loss.per is None else np.where(present, block.numbers(loss.per), 0)
+        totals = counts if loss.per is None else block.by_observation(weights)
+        means = block.by_observation(np.where(weights > 0, values * weights, 0)) / np.where(totals > 0, totals, 1)
+    return np.where(counts > 0, means, np.nan), counts
 
 
 def expected_repeats(block: Block) -> Floats:
     """How many repeats each model should have of each observation."""
+    return block.shared("expected repeats", lambda: _expected_repeats(block))
+
+
+def _expected_repeats(block: Block) -> Floats:
     frame, repeats = block.frame, block.repeats
     assert repeats
     has_run, resampled = frame.run_sizes > 0, frame.resampled_runs
