@@ -53,7 +53,7 @@ def test_the_defaults_fail_the_step_and_annotate_the_claim(project):
     summary = project.parent / "summary.md"
     done, outputs = audit(project, {}, GITHUB_WORKSPACE=str(project.parent), GITHUB_STEP_SUMMARY=str(summary))
     assert (done.returncode, outputs) == (1, {"status": "1"})
-    assert "::error file=my project/lossaudit.toml,line=13," in done.stdout
+    assert "::error file=my project/lossaudit.toml,line=15," in done.stdout
     assert "within-noise" in summary.read_text(encoding="utf-8")
     assert len(list((project / "reports").iterdir())) == 5
 

@@ -23,7 +23,7 @@ def test_each_claim_is_a_test(project, argument):
     assert results == {"clear": [], "close": ["Failure"], "(data)": []}
     assert done.returncode == 1
     assert "error[within-noise]" in done.stdout
-    assert "lossaudit.toml:13" in done.stdout
+    assert "lossaudit.toml:15" in done.stdout
     assert not list(project.parent.rglob("audit.*"))
 
 
