@@ -150,7 +150,8 @@ def _smallest_effect(
 def _size(advice: _Advice, outcome: Outcome, judgement: Judgement, sides: list[Side], level: float, noun: str) -> None:
     """How much more data would bring these ends past their edges."""
     condition, estimate = judgement.decision.condition, judgement.decision.estimate
-    assert condition and estimate
+    assert condition
+    assert estimate
     is_against = condition.verdict(estimate.value, estimate.value) == "contradicted"
     growth, room = max(side.growth(level) for side in sides), min(side.room for side in sides)
     wanted = []
@@ -178,7 +179,8 @@ def _size(advice: _Advice, outcome: Outcome, judgement: Judgement, sides: list[S
 
 
 def _range(advice: _Advice, judgement: Judgement, side: Side, estimate: Estimate, noun: str) -> None:
-    assert side.allowance and estimate.level
+    assert side.allowance
+    assert estimate.level
     is_declared = side.allowance.headroom < math.inf and not judgement.loss.of_whole_table
     if is_declared and (share := side.allowance.range_share(estimate.level)) > _MOSTLY_RANGE:
         advice.evidence["range_share"] = share
@@ -194,9 +196,12 @@ def _options(judgement: Judgement, outcome: Outcome, sides: list[Side], estimate
     if claim.statement is not None:
         return ["say that the difference is within noise"] if claim.than or claim.type == "best" else []
     holds_here = all(side.room > estimate.tolerance for side in sides) and not estimate.gaps
-    if holds_here and not claim.planned and estimate.between_runs < min(side.room for side in sides):
-        if all(side.allowance and side.allowance.distance(outcome.data.alpha) < side.room for side in sides):
-            options.append("set planned = true if the claim was fixed before the data was seen")
+    holds_at_alpha = all(
+        side.allowance and max(side.allowance.distance(outcome.data.alpha), estimate.between_runs) < side.room
+        for side in sides
+    )
+    if holds_here and holds_at_alpha and not claim.planned:
+        options.append("set planned = true if the claim was fixed before the data was seen")
     if holds_here and claim.type not in ("best", "near-best"):
         options.append('set scope = "observed" if it is only about these rows')
     is_guard = claim.type in ("no-worse", "equivalent", "at-most", "at-least")

@@ -31,7 +31,7 @@ class SurrogateRanking(Rule):
         target, via = judgement.loss, argument.via
         if via is None:
             return self.finding(
-                f"nothing shows that {judgement.text}: {target.name} has no data, and no loss with data is related to it",
+                f"nothing shows that {judgement.text}: {target.name} has no data, nor has any related loss",
                 fix=f"measure {target.name}, or declare how it follows from a measured loss",
             )
         models = _compared(judgement, argument, outcome)

@@ -1,0 +1,24 @@
+"""A loss's other averages over one claim's rows. They cost a pass, so they are read only when needed."""
+
+import numpy as np
+
+from lossaudit.rule import Averages, Floats, Judgement, OtherAverages, Outcome, cells_of, grouping_of
+
+
+def averages_of(judgement: Judgement, outcome: Outcome) -> Averages:
+    """For the cells of the claim's view."""
+    found = outcome.summary(OtherAverages(judgement.loss, grouping_of(outcome.plan, judgement.view)))
+    cells = cells_of(outcome.frame, judgement.view)
+    return Averages(*(matrix[cells] for matrix in found))
+
+
+def mean_of_known(matrix: Floats) -> Floats:
+    """Along the first axis, leaving out NaN."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(matrix, axis=0) / np.count_nonzero(~np.isnan(matrix), axis=0)
+
+
+def stated_quantity(judgement: Judgement) -> str:
+    claim = judgement.claim
+    who = claim.model if claim.than is None else f"{claim.model} minus {claim.than}"
+    return f"the {claim.loss} of {who}{judgement.view}"

@@ -1,0 +1,115 @@
+"""The error bars that are usual for a mean, on the scale that it is reported on."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lossaudit.rule import Floats, Judgement, Outcome, RunSpread, RunSums, cells_of, grouping_of
+from lossaudit_rules.stated._averages import averages_of, mean_of_known
+
+# The one-sided levels of 90% and 99% intervals.
+_TAILS = np.array([0.05, 0.005])
+_ANY_LEVEL = 0.025
+# Filling the gaps moves a standard error by about this much.
+_GAP_SLACK = 0.1
+
+
+class Bar(NamedTuple):
+    """One usual error bar, or a range of them."""
+
+    name: str
+    least: float
+    most: float
+    ignores_clusters: bool = False
+
+
+def usual_bars(judgement: Judgement, outcome: Outcome) -> list[Bar]:
+    """The standard error comes first, where there is one."""
+    claim, loss, view, data = judgement.claim, judgement.loss, judgement.view, outcome.data
+    places = [outcome.frame.index[model] for model in (claim.model, claim.than) if model is not None]
+    level = (outcome.book.pair_level if claim.than else outcome.book.risk_level)(view)
+    evidence = outcome.evidence(loss, view)
+    estimate = evidence.estimate(places[0], places[1] if claim.than else None, level or _ANY_LEVEL)
+    mean, bars = float(evidence.observed.mean[places[0]]), []
+    if data.cluster or claim.than or loss.of_whole_table:
+        slack = _GAP_SLACK if estimate.gaps or loss.of_whole_table or (claim.than and loss.reporting) else 0.0
+        found = _of_mean("clustered " * bool(data.cluster), estimate.standard_error, estimate.units)
+        bars += [Bar(bar.name, bar.least * (1 - slack), bar.most * (1 + slack)) for bar in found]
+    if not loss.of_whole_table:
+        bars += _over_rows(judgement, outcome, places)
+    if level is not None:
+        half_width = (estimate.high.at - estimate.low.at) / 2
+        bars.append(Bar("half-width of the audit's interval", half_width, half_width))
+
+    def reported(width: float) -> float:
+        low, high = loss.report_span((mean - width / 1e4, mean + width / 1e4))
+        return (high - low) / 2 * 1e4 if loss.reporting else width
+
+    bars = [bar._replace(least=reported(bar.least), most=reported(bar.most)) for bar in bars]
+    if data.repeat and not loss.of_whole_table:
+        sums = outcome.summary(RunSums(loss, grouping_of(outcome.plan, view)))
+        runs = np.vectorize(loss.report)(RunSpread.of(sums, cells_of(outcome.frame, view), None).means[places])
+        bars += _over_few("repeats", runs[0] - runs[1:].sum(axis=0))
+    return [bar for bar in bars if math.isfinite(bar.most)]
+
+
+def _over_rows(judgement: Judgement, outcome: Outcome, places: list[int]) -> Iterator[Bar]:
+    """Those that take every row as independent. For a difference, they take the models as independent too."""
+    found, is_clustered = averages_of(judgement, outcome), outcome.data.cluster is not None
+
+    def own(matrix: Floats) -> Floats:
+        return mean_of_known(matrix[:, places])
+
+    cells = len(found.size)
+    spreads = [(own(found.squared_error) / cells, own(found.variance), found.size)]
+    if outcome.data.repeat:
+        with np.errstate(all="ignore"):
+            pooled = own(found.pooled_variance / found.pooled_size) / cells
+        spreads.append((pooled, own(found.pooled_variance), found.pooled_size))
+    between = np.nanvar(found.mean[:, places], axis=0)
+    for squared_error, variance, sizes in spreads:
+        size = float(sizes[:, places[0]].sum())
+        bars = list(_of_mean("", math.sqrt(squared_error.sum()), size))
+        if len(places) == 1 and cells == 1 and judgement.loss.row_bounds(None) == (0, 1):
+            bars += _binomial(float(own(found.mean)[0]), float(variance[0]), size)
+        yield from (bar._replace(ignores_clusters=is_clustered) for bar in bars)
+        yield from _either_ddof("standard deviation over rows", math.sqrt((variance + between).sum()), size)
+    if cells > 1:
+        means = found.mean[:, places]
+        yield from _over_few(f"{judgement.view.macro} groups", means[:, 0] - means[:, 1:].sum(axis=1))
+
+
+def _of_mean(prefix: str, error: float, size: float) -> Iterator[Bar]:
+    """From a standard error that divides by n."""
+    from scipy.special import ndtri, stdtrit
+
+    if size > 1:
+        yield from _either_ddof(f"{prefix}standard error", error, size)
+        widest = -stdtrit(size - 1, _TAILS[1]) * error * math.sqrt(size / (size - 1))
+        yield Bar(f"{prefix}90–99% half-width", float(-ndtri(_TAILS[0]) * error), float(widest))
+
+
+def _either_ddof(name: str, value: float, size: float) -> Iterator[Bar]:
+    if size > 1:
+        yield Bar(name, value, value * math.sqrt(size / (size - 1)))
+
+
+def _over_few(name: str, values: Floats) -> Iterator[Bar]:
+    if len(values := values[np.isfinite(values)]) > 1:
+        yield from _either_ddof(f"standard deviation over {name}", float(values.std()), len(values))
+        for bar in _of_mean("", float(values.std()) / math.sqrt(len(values)), len(values)):
+            yield bar._replace(name=f"{bar.name} over {name}")
+
+
+def _binomial(mean: float, variance: float, size: float) -> Iterator[Bar]:
+    """From Wilson's 90% half-width to Clopper and Pearson's 99% one, where the rows are 0 or 1."""
+    from scipy.special import betaincinv, ndtri
+
+    if size > 0 and math.isclose(variance, mean * (1 - mean), abs_tol=1e-9):
+        normal, hits, misses = float(-ndtri(_TAILS[0])), mean * size, (1 - mean) * size
+        wilson = normal * math.sqrt(size * variance + normal**2 / 4) / (size + normal**2)
+        low = betaincinv(hits, misses + 1, _TAILS[1]) if hits else 0.0
+        high = betaincinv(hits + 1, misses, 1 - _TAILS[1]) if misses else 1.0
+        yield Bar("binomial 90–99% half-width", wilson, float(high - low) / 2)
