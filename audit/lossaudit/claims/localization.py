@@ -86,10 +86,13 @@ def _members(claim: Claim, evidence: Evidence, levels: Levels, index: Mapping[st
         return decide(chosen, evidence, levels)
 
     facts = {"surely": names(surely), "possibly": names(possibly), "unsettled": names(unsettled), "wrong": names(wrong)}
-    steps = (
-        f"Surely within {number(radius)} of the best: {listed(facts['surely'], 8) or 'none'}.",
-        f"Possibly within it as well: {listed(facts['unsettled'], 8) or 'none'}.",
+    steps: tuple[str, ...] = (
+        f"Shown to be within {number(radius)} of the best: {listed(facts['surely'], 8) or 'none'}.",
     )
+    if unsettled.any():
+        steps += (f"Neither shown to be within it nor outside: {listed(facts['unsettled'], 8)}.",)
+    if not possibly.all():
+        steps += (f"Shown to be outside: {listed(names(~possibly), 8)}.",)
     if wrong.any() or unsettled.any():
         tests = [test(int(wrong.argmax()))] if wrong.any() else [test(model) for model in np.flatnonzero(unsettled)[:8]]
         found = next((each for each in tests if each.cause == "gaps"), tests[0])
@@ -109,8 +112,8 @@ def _deviation(claim: Claim, evidence: Evidence, levels: Levels, reference: int 
     holds = Condition(0, None, high=limit).verdict(0.0, bound) == "supported"
     steps = (
         f"Possibly within {number(radius)} of the best: {listed(names, 8)}.",
-        f"Their observed gaps to a best model are within {number(bound)} of the true ones ({levels.pair_reason}).",
-        f"So a model picked within F({number(radius)}) by observed risk is within {number(bound)} of the best.",
+        f"Their observed gaps to a best model are within {number(bound)} of the true ones, where {levels.pair_reason}.",
+        f"So of the models truly within {number(radius)}, the observed winner is within {number(bound)} of the best.",
     )
     return Decision(
         "supported" if holds else "unsupported",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from lossaudit.align.frame import Frame
 from lossaudit.plan import Line, Loss
-from lossaudit.report import Premise
+from lossaudit.report import Premise, Route
 from lossaudit.words import number
 
 
@@ -44,10 +44,12 @@ class Link:
         scale, offset = self.line
         if math.isnan(scale):
             return [Premise(text=f"{near} is one positive affine map of {far} for every model.", checked=True)]
+        scaled = f"{near} = {number(scale)} × {far}"
         if offset is None:
-            text = f"{near} = {number(scale)} × {far} + c, where c depends on the observation and not on the model."
+            text = f"{scaled} + c, where c depends on the observation and not on the model."
             return [Premise(text=text, checked=checked), Premise(text="The offset c has a finite mean.", checked=False)]
-        return [Premise(text=f"{near} = {number(scale)} × {far} + {number(offset)} for every model.", checked=checked)]
+        shift = f" {'+' if offset > 0 else '−'} {number(abs(offset))}" if offset else ""
+        return [Premise(text=f"{scaled}{shift} on every row, for every model.", checked=checked)]
 
 
 Path = tuple[Link, ...]
@@ -63,6 +65,10 @@ def compose(path: Path) -> tuple[Line, float]:
         epsilon += abs(scale) * link.epsilon if link.epsilon else 0.0
         scale *= link.line.scale
     return Line(scale, offset), epsilon
+
+
+def route_along(path: Path) -> Route:
+    return "discrepancy" if any(link.relation[0] == "surrogate_for" for link in path) else "affine"
 
 
 class Relations:

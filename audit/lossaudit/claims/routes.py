@@ -6,23 +6,40 @@ from collections.abc import Iterator, Sequence
 from lossaudit.claims.amounts import margin_of
 from lossaudit.claims.faults import Fault
 from lossaudit.claims.judgement import Argument
-from lossaudit.claims.relations import Link, Path, Relations, compose
+from lossaudit.claims.relations import Link, Path, Relations, compose, route_along
 from lossaudit.claims.theorems import Offer, by_kind, by_optimum
 from lossaudit.claims.transfers import MappedEvidence
 from lossaudit.claims.validate import FIELD_TYPES, is_comparison
 from lossaudit.declaration import Claim
 from lossaudit.evidence.book import Book
 from lossaudit.plan import Loss
-from lossaudit.report import Route
-
-# These speak of rows or of exact values, which a relation that holds only within ε cannot carry.
-_NEED_AN_IDENTITY = ("value", "dominates", "deviation-at-most")
 
 
 def models_of(claim: Claim, everyone: Sequence[str]) -> Sequence[str]:
     """The models whose rows a claim rests on."""
     named = [model for model in (claim.model, claim.than) if model is not None]
     return [*named, *(claim.among or everyone)] if claim.type in FIELD_TYPES else named
+
+
+def _needs_identity(claim: Claim) -> bool:
+    """Whether it speaks of rows or of exact values, which a relation that holds only within ε cannot carry."""
+    return claim.type in ("value", "dominates", "deviation-at-most") or claim.highlighted
+
+
+def _needs_offset(claim: Claim) -> bool:
+    """Whether it depends on a risk itself, and not only on differences over shared rows."""
+    return not is_comparison(claim) or margin_of(claim)[1] or claim.type == "value" or claim.highlighted
+
+
+def _why_unrelated(claim: Claim, target: Loss, via: Loss, sound: Path | None) -> str:
+    if not via.has_data:
+        return f'{via.name} has source = "none", so there are no rows to argue from.'
+    line, epsilon = compose(sound or ())
+    if line.offset is None and _needs_offset(claim):
+        return f"The offset between {via.name} and {target.name} varies by observation, so only differences carry over."
+    if epsilon and _needs_identity(claim):
+        return f"A relation that holds only within ε carries no exact value or row from {via.name} to {target.name}."
+    return f"No declared relation carries this claim from {via.name} to {target.name}."
 
 
 class Router:
@@ -70,31 +87,26 @@ class Router:
                 via, None, "nonlinear", f"{via.name} and {target.name} are nonlinear transforms of one another."
             )
         else:
-            yield Argument(
-                via, None, "unrelated", f"No declared relation carries this claim from {via.name} to {target.name}."
-            )
+            yield Argument(via, None, "unrelated", _why_unrelated(claim, target, via, sound))
 
     def _along(self, claim: Claim, target: Loss, via: Loss, path: Path) -> Offer | Argument | None:
         if claim.type == "excess-at-most":
             return by_optimum(claim, target, via, path, self._book) if via.has_data else None
-        premises = tuple(premise for link in path for premise in link.premises)
-        line, epsilon = compose(path)
-        needs_offset = not is_comparison(claim) or margin_of(claim)[1] or claim.type == "value" or claim.highlighted
-        if line.offset is None and needs_offset:
-            return None
-        if target.has_data and not any(link.epsilon for link in path):
-            return Argument(via, "affine", premises=premises)
         if not target.has_data:
             # The nearest loss with data speaks: beyond it, a map may be one that only a fit knows.
             path = path[: next((place + 1 for place, link in enumerate(path) if link.far.has_data), len(path))]
-            line, epsilon = compose(path)
+        premises = tuple(premise for link in path for premise in link.premises)
+        line, epsilon = compose(path)
+        if line.offset is None and _needs_offset(claim):
+            return None
+        if target.has_data and not any(link.epsilon for link in path):
+            return Argument(via, "affine", premises=premises)
         if not path or not path[-1].far.has_data or math.isnan(line.scale):
             return None
-        if epsilon and (claim.type in _NEED_AN_IDENTITY or claim.highlighted):
+        if epsilon and _needs_identity(claim):
             return None
         source = self._book.evidence(path[-1].far, self._book.frame.plan.view_of(claim))
-        route: Route = "discrepancy" if any(link.relation[0] == "surrogate_for" for link in path) else "affine"
-        return Offer(via, route, MappedEvidence(target, source, line, epsilon), premises, epsilon)
+        return Offer(via, route_along(path), MappedEvidence(target, source, line, epsilon), premises, epsilon)
 
     def _fault_on(self, claim: Claim, link: Link) -> Fault | None:
         cutting = next((fault for fault in self._faults if fault.cuts == link.relation), None)

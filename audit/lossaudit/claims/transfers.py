@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from decimal import ROUND_CEILING, Context, Decimal
 
 import numpy as np
 
@@ -11,9 +12,17 @@ from lossaudit.claims.conditions import Condition
 from lossaudit.claims.regions import quantity_name
 from lossaudit.evidence.estimate import End, Estimate, Evidence, Observed
 from lossaudit.plan import Line, Loss, View
+from lossaudit.report import Guarantee
 from lossaudit.words import number, span
 
-_NO_LOW_END, _NO_HIGH_END = (End(at, "exact", at, is_open=True) for at in (-math.inf, math.inf))
+
+def _open_end(at: float, guarantee: Guarantee = "exact") -> End:
+    return End(at, guarantee, at, is_open=True)
+
+
+def _rounded_up(bound: float) -> str:
+    """An upper bound that still holds as printed."""
+    return number(float(Context(4, ROUND_CEILING).plus(Decimal(f"{bound:.12g}"))))
 
 
 def _nothing_observed(models: Sequence[str]) -> Observed:
@@ -23,7 +32,8 @@ def _nothing_observed(models: Sequence[str]) -> Observed:
 
 def _source_step(source: Evidence, condition: Condition, estimate: Estimate) -> str:
     name = quantity_name(condition, source)
-    return f"Observed {name} = {number(estimate.value)}, which lies in {span(estimate.interval)}."
+    low, high = estimate.interval
+    return f"Observed {name} = {number(estimate.value)}" + ("." if low == high else f", in {span((low, high))}.")
 
 
 class MappedEvidence(Evidence):
@@ -35,13 +45,15 @@ class MappedEvidence(Evidence):
         own, offset = source.observed, math.nan if line.offset is None or epsilon else line.offset
         least, greatest = np.sort(np.stack([own.least, own.greatest]) * line.scale + offset, axis=0)
         tolerance = abs(line.scale) * own.tolerance + 2.0**-50 * abs(line.offset or 0)
-        self.observed = Observed(own.count, own.mean * line.scale + offset, least, greatest, own.gaps, tolerance)
+        mean = own.mean * line.scale + np.where(np.isinf(own.mean), 0.0, offset)
+        self.observed = Observed(own.count, mean, least, greatest, own.gaps, tolerance)
 
     def estimate(self, first: int, second: int | None, level: float | None, ratio: float = 1.0) -> Estimate:
         found, (scale, offset) = self.source.estimate(first, second, level, ratio), self._line
         share, slack = (1.0, self._epsilon) if second is None else (1 - ratio, (1 + ratio) * self._epsilon)
         if offset is None and share:
-            return replace(found, value=math.nan, low=_NO_LOW_END, high=_NO_HIGH_END)
+            low, high = _open_end(-math.inf, found.low.guarantee), _open_end(math.inf, found.high.guarantee)
+            return replace(found, value=math.nan, low=low, high=high)
         shift = share * (offset or 0.0)
         low, high = (found.low, found.high) if scale > 0 else (found.high, found.low)
         least, most = sorted(scale * end + shift for end in found.reach)
@@ -68,11 +80,16 @@ class MappedEvidence(Evidence):
         estimate, (scale, offset) = self.source.estimate(first, second, level, ratio), self._line
         steps = [_source_step(self.source, Condition(first, second, ratio=ratio), estimate)]
         if (scale, offset) != (1, 0):
-            shift = f", and adds {number(offset)} to a risk" if offset else ""
-            steps.append(f"The map to {self.loss.name} multiplies it by {number(scale)}{shift}.")
+            step = f"The map to {self.loss.name} multiplies that by {number(scale)}"
+            if second is not None and ratio == 1:
+                step += ", and its offset cancels in a difference" if offset != 0 else ""
+            elif offset:
+                step += f" and adds {number(offset if second is None else (1 - ratio) * offset)}"
+            steps.append(f"{step}.")
         if self._epsilon:
-            size = f"ε = {number(self._epsilon)}" if second is None else f"2ε = {number(2 * self._epsilon)}"
-            steps.append(f"The same quantity on {self.loss.name} is within {size} of that.")
+            times = 1 if second is None else 1 + ratio
+            size = f"{'' if times == 1 else number(times)}ε = {number(times * self._epsilon)}"
+            steps.append(f"On {self.loss.name} the same quantity is within {size} of that.")
         return steps
 
 
@@ -93,18 +110,24 @@ class CappedEvidence(Evidence):
         found = self.source.estimate(first, None, level)
         cap = found.high._replace(at=self._cap(found.high.at), best_case=self._cap(found.high.best_case))
         tolerance = cap.at - self._cap(found.high.at - found.tolerance) if math.isfinite(cap.at) else 0.0
-        low, high = _NO_LOW_END, cap
+        # No error rate or excess is below 0, and no difference of error rates below −1.
+        low, high = _open_end(0.0 if second is None else -1.0), cap
         if self.loss.higher_is_better and not (self._of_excess and second is None):
-            low, high = cap.mapped(-1, 1.0 if second is None else 0.0), _NO_HIGH_END
+            low, high = cap.mapped(-1, 1.0 if second is None else 0.0), _open_end(1.0)
         return replace(found, value=math.nan, low=low, high=high, tolerance=tolerance, standard_error=math.nan)
 
     def derivation(self, first: int, second: int | None, level: float | None, ratio: float) -> list[str]:
         found = self.source.estimate(first, None, level)
         steps = [
             _source_step(self.source, Condition(first, None), found),
-            f"{self._theorem}, which at {number(found.high.at)} gives {number(self._cap(found.high.at))}.",
+            f"{self._theorem}. A risk of {number(found.high.at)} gives {_rounded_up(self._cap(found.high.at))}.",
         ]
-        return steps if second is None else [*steps, f"{self.models[second]} is no better than the best possible."]
+        if second is not None:
+            rival, model = self.models[second], self.models[first]
+            steps.append(f"Since {rival} cannot beat the best possible, {model} trails it by no more than that.")
+        elif self.loss.higher_is_better and not self._of_excess:
+            steps.append(f"The {self.loss.name} is 1 minus the error rate.")
+        return steps
 
 
 class BoundsEvidence(Evidence):
@@ -116,8 +139,13 @@ class BoundsEvidence(Evidence):
 
     def estimate(self, first: int, second: int | None, level: float | None, ratio: float = 1.0) -> Estimate:
         ends = self._bounds[:, first] - (0 if second is None else ratio * self._bounds[::-1, second])
-        low, high = (End(at, "exact", at, is_open=True) for at in ends.tolist())
+        low, high = map(_open_end, ends.tolist())
         return Estimate(math.nan, low, high, None, reach=(low.at, high.at))
 
     def derivation(self, first: int, second: int | None, level: float | None, ratio: float) -> list[str]:
-        return [f"Every row of {self.loss.name} lies in {span(self._bounds[:, first])}, and so does its mean."]
+        return [
+            f"Every row of {self.loss.name} for {self.models[model]} lies in {span(self._bounds[:, model])}, "
+            "and so does their mean."
+            for model in (first, second)
+            if model is not None
+        ]
