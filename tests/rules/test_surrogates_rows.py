@@ -130,6 +130,13 @@ def test_clip(clip, spec, severity):
     assert result.verdicts == {"c": "unsupported" if severity == "error" else "supported"}
 
 
+@pytest.mark.parametrize(("least", "severity"), [(1e-3, "warning"), (1e-9, "error")])
+def test_constant_inside_the_logarithm(least, severity):
+    p = np.concatenate([np.abs(1.0 - Y[:20] - least), P[20:].clip(1e-3, 1 - 1e-3)])
+    finding = verified("log_loss", -np.log(np.where(Y, p, 1 - p) + 1e-8), p).findings[0]
+    assert (finding.evidence["smoothing"], finding.severity) == (1e-8, severity)
+
+
 def test_one_wrong_decision_is_found():
     stored = 1.0 * ((P > 0.5) == Y)
     stored[7] = 1 - stored[7]

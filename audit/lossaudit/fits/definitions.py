@@ -1,7 +1,7 @@
 """A stored column held against what its kind makes of outcome and prediction, and what explains a difference."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from lossaudit.align import keys
 from lossaudit.align.block import Block
 from lossaudit.align.definitions import defined_losses
 from lossaudit.align.frame import Frame
-from lossaudit.arrays import Floats
+from lossaudit.arrays import Bools, Floats
 from lossaudit.fits.fitting import Inquiry, pursue
 from lossaudit.fits.forms import Misses
 from lossaudit.fits.pair import TOLERANCE, weightless
@@ -23,6 +23,7 @@ from lossaudit.summary.reducer import Reducer, Summaries
 # Libraries order their arithmetic differently, and renormalise probabilities.
 _ARITHMETIC = 1e-9
 _PROBABILITY_SUM = 2e-7
+_USUAL_SMOOTHINGS = (1e-15, 1e-12, 1e-10, 1e-9, 1e-8, 1e-7, 1e-6, 1e-5)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Recipe:
     line: Line = Line(1.0, 0.0)  # noqa: RUF009
     # By model: the floor, then the ceiling.
     clip: tuple[tuple[float, ...], tuple[float, ...]] | None = None
+    # Added to a probability before its logarithm is taken.
+    smoothing: float = 0.0
 
     def leeway(self, block: Block) -> tuple[Floats, Floats, Floats]:
         """Stored − expected, with the least and the most that it may have been before rounding. NaN if unknown."""
@@ -47,6 +50,8 @@ class Recipe:
         with np.errstate(all="ignore"):
             if self.clip is not None:
                 defined = np.clip(defined, *np.array(self.clip)[..., None])
+            if self.smoothing:
+                defined = np.maximum(-np.log(np.exp(-defined) + self.smoothing), 0)
             ends = definition_range(block, loss, defined, precisions, rounding)
             scale, offset = self.line.scale, self.line.offset or 0.0
             low, high = (scale * end + offset for end in (ends if scale > 0 else ends[::-1]))
@@ -97,6 +102,8 @@ class Mismatch:
     penalties: dict[str, float] | None = None
     # The floor and the ceiling; an infinite one cuts nothing off.
     clip: tuple[float, float] | None = None
+    # The column is −ln(p + this).
+    smoothing: float | None = None
 
 
 def verifiable(plan: Plan) -> list[Loss]:
@@ -135,7 +142,7 @@ def _verify(loss: Loss, frame: Frame) -> Inquiry[Mismatch | None]:
     lines = _usual_slips(loss, frame.census.classes)
     recipes = [replace(plain, clip=(tuple(low.tolist()), tuple(high.tolist()))) for low, high in clips]
     tried = yield [FindDeparture(each) for each in (*(replace(plain, line=line) for line in lines), *recipes)]
-    fitting = [place for place, each in enumerate(tried) if not (each.misses.rows.counts * affected).any()]
+    fitting = _fitting(tried, affected)
     if fitting and fitting[0] < len(lines):
         return replace(mismatch, line=lines[fitting[0]])
     least, most = found.least[affected], found.most[affected]
@@ -146,7 +153,16 @@ def _verify(loss: Loss, frame: Frame) -> Inquiry[Mismatch | None]:
     if fitting:
         low, high = clips[fitting[0] - len(lines)]
         return replace(mismatch, clip=(float(low[affected].max()), float(high[affected].min())))
+    if loss.kind and loss.kind.name in ("log_loss", "cross_entropy"):
+        tried = yield [FindDeparture(replace(plain, smoothing=each)) for each in _USUAL_SMOOTHINGS]
+        if fitting := _fitting(tried, affected):
+            return replace(mismatch, smoothing=_USUAL_SMOOTHINGS[fitting[0]])
     return mismatch
+
+
+def _fitting(tried: Sequence[Departure], affected: Bools) -> list[int]:
+    """The places of those that miss no row of these models."""
+    return [place for place, each in enumerate(tried) if not each.misses.rows.counts[affected].any()]
 
 
 def _usual_slips(loss: Loss, classes: int) -> list[Line]:

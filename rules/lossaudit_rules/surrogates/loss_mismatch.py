@@ -7,6 +7,8 @@ from lossaudit.words import count, listed, number
 
 # A clip of probabilities at this or less moves a finite loss by next to nothing.
 _SLIGHT_CLIP = 1e-5
+# The most, in nats, that a constant added inside the logarithm may move a finite loss and be only a warning.
+_SLIGHT_SMOOTHING = 1e-3
 # A declared bound accounts for a clip this close to it, as a share of the width: 35 will do for 34.54.
 _NEAR_A_BOUND = 0.05
 # Theorems about a kind need it intact well beyond its value at the decision boundary.
@@ -76,6 +78,7 @@ class LossMismatch(Rule):
                 "scale": mismatch.line and mismatch.line.scale,
                 "penalties": mismatch.penalties,
                 "clip": mismatch.clip,
+                "smoothing": mismatch.smoothing,
             },
         )
         return Fault(finding, Veto(loss.name, frozenset(rows.by_model)) if severity == "error" else None)
@@ -95,6 +98,10 @@ def _diagnose(facts: Facts, mismatch: Mismatch) -> _Diagnosis:
         return _Diagnosis(f"a constant of {amount} is added", recompute)
     if mismatch.clip:
         return _clip(mismatch, recompute)
+    if mismatch.smoothing:
+        cause = f"{mismatch.smoothing:g} is added to each probability before its logarithm is taken"
+        is_slight = mismatch.misses.largest_finite <= _SLIGHT_SMOOTHING
+        return _Diagnosis(cause, recompute, "warning" if is_slight else "error")
     return _Diagnosis(None, f"check that {facts.data.prediction} is what the column was computed from, or {recompute}")
 
 
