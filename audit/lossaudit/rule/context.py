@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lossaudit.align.frame import Frame
 from lossaudit.claims.faults import Fault
-from lossaudit.claims.judgement import Judgement
+from lossaudit.claims.judgement import Cause, Judgement
 from lossaudit.declaration import Claim, Data, Location
 from lossaudit.evidence.book import Book, absent_observations
 from lossaudit.evidence.estimate import Evidence
@@ -79,6 +80,12 @@ class Outcome(Facts):
     judgements: Sequence[Judgement]
     # Those so far: of faults and claims, then of the reviews of earlier rules.
     findings: list[Finding] = field(default_factory=list)
+
+    @cached_property
+    def by_cause(self) -> Mapping[Cause | None, Sequence[Judgement]]:
+        """The judgements with each cause that occurs, in the order of the claims."""
+        causes = {judgement.cause for judgement in self.judgements}
+        return {cause: [each for each in self.judgements if each.cause == cause] for cause in causes}
 
     def evidence(self, loss: Loss, view: View | None = None) -> Evidence:
         """For a loss that has data; by default over the audit's own view."""

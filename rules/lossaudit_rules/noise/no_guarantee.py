@@ -132,4 +132,5 @@ def _price(judgement: Judgement, outcome: Outcome) -> tuple[list[str], dict[str,
     ratio = sum(max(distance, own.between_runs) for distance in distances) / width
     why = "its usual clip" if clip else "for example"
     line = f"with {loss.name} bounded by {span((low, high))} ({why}), the interval would be about "
-    return [line + f"{number(ratio, 2)} times as wide"], {"example_bounds": (low, high), "width_ratio": ratio}
+    factor = "" if (times := number(ratio, 2)) == "1" else f"{times} times "
+    return [f"{line}{factor}as wide"], {"example_bounds": (low, high), "width_ratio": ratio}

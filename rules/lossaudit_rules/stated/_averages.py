@@ -21,4 +21,4 @@ def mean_of_known(matrix: Floats) -> Floats:
 def stated_quantity(judgement: Judgement) -> str:
     claim = judgement.claim
     who = claim.model if claim.than is None else f"{claim.model} minus {claim.than}"
-    return f"the {claim.loss} of {who}{judgement.view}"
+    return f"{claim.loss} of {who}{judgement.view}"

@@ -14,6 +14,8 @@ from lossaudit_rules.stated._averages import averages_of, mean_of_known
 # to the right number by its nature, so it is allowed more.
 _CHANCE_FOR_FORMULAS = 0.3
 _CHANCE_FOR_NEIGHBOURS = 0.1
+# Wrong numbers past this many are only tried against conversions, which need no search.
+_SEARCHED = 500
 
 
 class Diagnosis(NamedTuple):
@@ -30,14 +32,16 @@ def diagnose(judgement: Judgement, outcome: Outcome) -> Diagnosis | None:
     stated, actual, unit = (facts[key] / factor for key in ("stated", "actual", "unit"))
     if stated == 0:
         return None
+    # Within a twentieth of a unit of the next number, rounding one digit at a time goes up.
+    if 0.5 < (abs(stated) - abs(actual)) / unit <= 0.55 + 1e-9 and stated * actual > 0:
+        return Diagnosis("rounded-twice", "what rounding it twice gives", "round once, from the full value", stated)
     # A slip of this size could as well have been any of these printed numbers.
     reach = 2 * abs(stated - actual)
     rivals: set[int] = set()
-    for candidates, allowed in (
-        (search.conversions(actual), _CHANCE_FOR_FORMULAS),
-        (search.averages(), _CHANCE_FOR_FORMULAS),
-        (search.neighbours(), _CHANCE_FOR_NEIGHBOURS),
-    ):
+    stages = [(search.conversions(actual), _CHANCE_FOR_FORMULAS)]
+    if any(judgement is each for each in outcome.by_cause["mismatch"][:_SEARCHED]):
+        stages += [(search.averages(), _CHANCE_FOR_FORMULAS), (search.neighbours(), _CHANCE_FOR_NEIGHBOURS)]
+    for candidates, allowed in stages:
         near = [each for each in candidates if unit / 2 < abs(each.risk - actual) <= reach]
         rivals |= {round(each.risk / unit) for each in near}
         matches = [each for each in near if abs(each.risk - stated) <= unit * (0.5 + 1e-9)]

@@ -35,5 +35,5 @@ def direct_lines(judgement: Judgement) -> list[str]:
 def as_clause(sentence: str) -> str:
     """A sentence of the core as part of a message. Only its own words lose their capital, never a name."""
     first, _, rest = sentence.removesuffix(".").partition(" ")
-    is_own_word = first in ("A", "The", "No", "From", "Excess", "On", "With") and " is shown" not in rest
+    is_own_word = first in ("A", "The", "No", "From", "Excess", "On", "With", "By") and " is shown" not in rest
     return f"{first.lower() if is_own_word else first} {rest}"

@@ -38,7 +38,8 @@ class SurrogateBound(Rule):
         evidence = {"via": via and via.name, "route": argument.route, "obstacle": argument.obstacle}
         found, fix = as_clause(argument.reason), _fix(judgement, argument)
         if decision and decision.shown and decision.shown.interval:
-            found = f"it only shows that {decision.shown.quantity} is {_holding(decision.shown.interval)}"
+            quantity = decision.shown.quantity.replace(f"{target.name}: gap", "the gap", 1)
+            found = f"it only shows that {quantity} is {_holding(decision.shown.interval)}"
             details += [as_clause(step) for step in decision.derivation if " gives " in step or "ε = " in step]
             evidence |= numbers_of(decision)
         elif not target.has_data and judgement.claim.type in ("at-most", "at-least"):
