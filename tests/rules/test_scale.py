@@ -243,3 +243,9 @@ def test_example():
     report = lossaudit.check(declaration=Path(__file__).parents[2] / "fixtures/rescaled/lossaudit.toml").report
     assert verdicts(report) == {"boosted-wins": "unsupported", "forest-beats-linear": "supported"}
     assert rules_of(report) == {"non-shared-rescaling"}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_opposite_infinities_follow_a_square():
+    rows = shown(lambda model, cost: cost**2, COST | {"a": np.array([-np.inf, 2, 6, 1.5, 4.5])})
+    assert not findings(run(rows, FITTED | {"transform": "square"}), "transform-mismatch")

@@ -94,7 +94,8 @@ def _any_between(x: Floats, low: Floats, high: Floats) -> Bools:
 
 
 def _finite_points(rows: Rows) -> tuple[Floats, ...]:
-    usable = np.isfinite(rows.x + rows.y + rows.x_error + rows.y_error)
+    with np.errstate(invalid="ignore"):
+        usable = np.isfinite(rows.x + rows.y + rows.x_error + rows.y_error)
     return (rows.x if usable.all() else np.where(usable, rows.x, np.nan)), rows.y, rows.x_error, rows.y_error
 
 
