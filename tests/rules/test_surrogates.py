@@ -33,6 +33,14 @@ def test_gap_against_twice_epsilon(epsilon, expected):
     assert [found.evidence["two_epsilon"] for found in findings(report, "surrogate-ranking")] == expected
 
 
+@pytest.mark.parametrize("via", [{}, {"includes_penalty": True}])
+def test_a_weak_argument_does_not_hide_a_missing_guarantee(via):
+    values = {"a": np.linspace(1, 2, 200), "b": np.linspace(2, 4, 200)}
+    better = claim("better", "a", "b", "mae", via="cost", require="guaranteed")
+    report = audit(table(mae=values, cost=values), {"mae": {}, "cost": via}, better)
+    assert [found.rule for found in report.findings if found.claim] == ["no-guarantee"]
+
+
 def test_bound_that_holds_is_given():
     losses = UNSEEN | {"logistic": {"kind": "logistic"}}
     report = audit(with_risk("logistic", 0.1), losses, claim("at-most", value=0.1, via="logistic"), data=EXACT)
@@ -68,7 +76,7 @@ def test_scores_block_only_their_model_and_give_one_finding():
     claims = (claim("at-most", model, loss="log_loss", value=1, id=model) for model in "ab")
     report = audit(rows, losses, *claims, data=SCORES)
     assert verdicts(report) == {"a": "unsupported", "b": "supported"}
-    own = [found for found in findings(report, "score-as-probability") if not found.claim]
+    own = [found for found in report.findings if not found.claim]
     assert [found.evidence["counts"] for found in own] == [{"a": 2}]
 
 

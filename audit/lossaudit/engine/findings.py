@@ -83,7 +83,8 @@ def _explain(judgement: Judgement, speakers: Sequence[Rule], order: dict[str, in
     if fault := judgement.fault:
         said.append(_consequence(fault, judgement, f"cannot judge whether {judgement.text}"))
     else:
-        if (argument := judgement.argument) and argument.fault and argument.via:
+        lacks_only_a_guarantee = judgement.verdict == "supported" and not judgement.met
+        if (argument := judgement.argument) and argument.fault and argument.via and not lacks_only_a_guarantee:
             said.append(
                 _consequence(argument.fault, judgement, f"{argument.via.name} cannot show that {judgement.text}")
             )

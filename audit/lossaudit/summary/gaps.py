@@ -38,6 +38,9 @@ def _gap_masks(block: Block, loss: Loss) -> GapMasks | None:
         gap, absent = filled & lacking, np.isnan(block.values(loss))
     alike = block.by_observation(absent.all(axis=0) | ~absent.any(axis=0), np.logical_and)
     everywhere = gap.all(axis=0) & alike
+    if loss.from_predictions and loss.kind and loss.kind.proper and not loss.spec.link:
+        # A score that is no probability has no value here, but is a fault of its own.
+        gap &= ~block.by_observation(block.not_probabilities(), np.logical_or)
     return GapMasks(gap & ~everywhere, gap & everywhere)
 
 
