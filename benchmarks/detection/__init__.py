@@ -1,0 +1,1 @@
+"""Whether each planted fault is found, and clean tables pass: python -m benchmarks.detection"""
