@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lossaudit.align.block import Block
-from lossaudit.arrays import Bools
+from lossaudit.arrays import Bools, Floats
 from lossaudit.claims.conditions import among_others
 from lossaudit.claims.levels import Levels
 from lossaudit.claims.regions import decide
@@ -16,33 +16,55 @@ from lossaudit.plan import Loss
 from lossaudit.summary.tally import Tallier
 from lossaudit.words import count, listed, number
 
+# A stored surrogate may be rounded to a few digits.
+_ROUNDED_DOWN = 0.99
+
 
 @dataclass(frozen=True)
-class UndecidedRows(Tallier):
-    """Errors at a score of 0, where a surrogate equals its domination constant."""
+class _Errors(Tallier):
+    """Wrong decisions that the surrogate does not account for."""
 
     target: Loss
     surrogate: Loss
+    # What the surrogate is at a score of 0, and so the least that it charges for an error.
+    at_zero: float
 
+    def is_wrong(self, decisions: Floats) -> Bools:
+        return np.equal(decisions, float(not self.target.higher_is_better))
+
+
+class CheapErrors(_Errors):
     def flag(self, block: Block) -> Bools | None:
-        decided, scored = block.definition(self.target), block.definition(self.surrogate)
-        if decided is None or scored is None or self.surrogate.kind is None:
+        return self.is_wrong(block.values(self.target)) & (block.values(self.surrogate) < _ROUNDED_DOWN * self.at_zero)
+
+
+class UndecidedErrors(_Errors):
+    def flag(self, block: Block) -> Bools | None:
+        decisions, losses = block.definition(self.target), block.definition(self.surrogate)
+        if decisions is None or losses is None:
             return None
-        is_wrong = decided == float(not self.target.higher_is_better)
-        return np.logical_and(is_wrong, scored == self.surrogate.kind.domination)
+        return self.is_wrong(decisions) & np.equal(losses, self.at_zero)
 
 
-def unbroken_ties(claim: Claim, target: Loss, via: Loss, book: Book) -> str | None:
-    """Why calibration says nothing of this model's measured error rate, if it has scores of exactly 0."""
-    reads_margins = via.kind is not None and (via.kind.phi is not None or via.spec.link) and not target.spec.link
-    if not (target.has_data and reads_margins and book.frame.plan.data.prediction):
+def errors_against_kind(claim: Claim, target: Loss, via: Loss, book: Book) -> str | None:
+    """Why calibration says nothing of this model's measured errors."""
+    kind, model = via.kind, claim.model or ""
+    if claim.type != "excess-at-most" or not target.has_data or kind is None or kind.domination is None:
         return None
-    if not (rows := book.summaries[UndecidedRows(target, via)].by_model.get(claim.model or "")):
-        return None
-    return (
-        f"The score of {claim.model} is exactly 0 on {count(rows, 'row')}, which {target.name} counts as wrong for "
-        "either outcome, and the theorem needs ties broken toward a class."
-    )
+    cheap, undecided = CheapErrors(target, via, kind.domination), UndecidedErrors(target, via, kind.domination)
+    book.summaries.prefetch([cheap, undecided])
+    if rows := book.summaries[cheap].by_model.get(model):
+        return (
+            f"{model} is wrong on {count(rows, 'row')} where {via.name} is below {number(kind.domination)}, which "
+            f"{kind.name} of the same scores cannot be."
+        )
+    reads_margins = (kind.phi is not None or via.spec.link) and not target.spec.link
+    if reads_margins and (rows := book.summaries[undecided].by_model.get(model)):
+        return (
+            f"The score of {model} is exactly 0 on {count(rows, 'row')}, which {target.name} counts as wrong for "
+            "either outcome, and the theorem needs ties broken toward a class."
+        )
+    return None
 
 
 def excess_beyond_cap(claim: Claim, capped: CappedEvidence, book: Book) -> str | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lossaudit.claims.amounts import is_percentage
 from lossaudit.claims.judgement import Argument, Obstacle
-from lossaudit.claims.refutations import excess_beyond_cap, unbroken_ties
+from lossaudit.claims.refutations import errors_against_kind, excess_beyond_cap
 from lossaudit.claims.relations import Path, compose, route_along
 from lossaudit.claims.transfers import CappedEvidence, MappedEvidence
 from lossaudit.claims.validate import is_exact
@@ -79,7 +79,7 @@ def by_kind(claim: Claim, target: Loss, via: Loss, book: Book) -> Offer | Argume
     optimum = _optimum(claim, via, book)
     if isinstance(optimum, Argument):
         return optimum
-    if reason := unbroken_ties(claim, target, via, book):
+    if reason := errors_against_kind(claim, target, via, book):
         return blocked("unrelated", reason)
     least, premise = optimum
     theorem = (
