@@ -1,0 +1,79 @@
+"""The recipes of docs/recipes.md run, and do what the page says."""
+
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lossaudit
+from support import findings, risks, rules_of, verdicts
+
+ROOT = Path(__file__).parents[1]
+GATE, BOARD, PAPER = (ROOT / "fixtures" / name for name in ("release-gate", "leaderboard", "paper-table"))
+
+
+def copy_of(folder, tmp_path):
+    return Path(shutil.copytree(folder, tmp_path / folder.name))
+
+
+def replace_in(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_the_page_quotes_each_declaration_whole():
+    quoted = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8"), re.DOTALL)
+    assert quoted == [(folder / "lossaudit.toml").read_text() for folder in (GATE, BOARD, PAPER)]
+
+
+def test_the_gate_passes_with_a_guarantee_and_no_finding():
+    result = lossaudit.check(GATE)
+    assert result.passed
+    assert result.findings == []
+    assert [(claim.verdict, claim.guarantee) for claim in result.claims] == [("supported", "finite-sample")] * 6
+
+
+def test_the_gate_fails_on_a_regression_in_its_smallest_segment(tmp_path):
+    folder = copy_of(GATE, tmp_path)
+    rows = pd.read_csv(folder / "candidate.csv")
+    rows.loc[rows.index[rows.segment == "legal"][:50], "correct"] = 0
+    rows.to_csv(folder / "candidate.csv", index=False)
+    found = verdicts(lossaudit.check(folder).report)
+    assert {id: verdict for id, verdict in found.items() if verdict != "supported"} == {"holds[legal]": "contradicted"}
+
+
+def test_the_gate_fails_where_a_ticket_vanishes_from_both_files(tmp_path):
+    folder = copy_of(GATE, tmp_path)
+    for path in folder.glob("*.csv"):
+        pd.read_csv(path)[1:].to_csv(path, index=False)
+    assert rules_of(lossaudit.check(folder).report) == {"missing-observations"}
+
+
+def test_the_leaderboard_averages_over_tasks():
+    report = lossaudit.check(BOARD, fail_on="warning").report
+    tables = {path.stem: pd.read_csv(path, index_col=["task", "item"]) for path in (BOARD / "results").iterdir()}
+    accuracy = {model: rows.correct.groupby("task").mean().mean() for model, rows in tables.items()}
+    logs = {model: np.log(rows.tokens / tables["baseline"].tokens) for model, rows in tables.items()}
+    relative = {model: np.exp(each.groupby("task").mean().mean()) for model, each in logs.items()}
+    assert report.passed
+    assert risks(report, "accuracy") == pytest.approx(accuracy)
+    assert risks(report, "relative_tokens") == pytest.approx(relative)
+    assert [standing.rank for standing in report.losses["accuracy"].models.values()] == [(1, 1), (2, 3), (2, 3), (4, 4)]
+    assert findings(report, "ranking-reversal")[0].ignored
+
+
+def test_every_statement_of_the_paper_is_checked_and_holds():
+    report = lossaudit.check(PAPER, fail_on="warning").report
+    assert report.passed
+    assert list(verdicts(report).values()) == ["supported"] * 17
+    assert {finding.rule for finding in report.findings} == {"within-noise", "no-guarantee"}
+
+
+def test_a_slip_in_the_paper_is_caught_at_its_line(tmp_path):
+    folder = copy_of(PAPER, tmp_path)
+    replace_in(folder / "results.tex", "77.1", "71.7")
+    (finding,) = findings(lossaudit.check(folder).report, "value-mismatch")
+    assert (Path(finding.location.file).name, finding.location.line) == ("results.tex", 10)
