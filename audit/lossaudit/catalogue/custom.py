@@ -104,7 +104,7 @@ def _concave_at(values: Floats) -> float | None:
         share = (_MARGINS[here] - _MARGINS[before]) / (_MARGINS[after] - _MARGINS[before])
         with np.errstate(over="ignore"):
             chord = (1 - share) * values[before] + share * values[after]
-            above = values[here] > chord + 64 * _ROUNDING * (chord + at_zero)
+            above = values[here] > chord + 64 * _ROUNDING * (chord + at_zero * (1 + np.abs(_MARGINS[here])))
         if above.any():
             return float(_MARGINS[here][above][np.abs(_MARGINS[here][above]).argmin()])
     return None

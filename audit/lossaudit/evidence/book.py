@@ -75,7 +75,7 @@ class Book:
         if (key := (loss.name, evidence.view)) not in self._rankings:
             models, rows = len(evidence.models), self.frame.census.rows.total()
             is_cheap = evidence.view == self.frame.plan.overall and models * max(rows, 10_000) <= _SHARP_RANKING_VALUES
-            self._rankings[key] = Ranking.of(evidence, self.pair_level(evidence.view), None if is_cheap else (0.0,))
+            self._rankings[key] = Ranking.of(evidence, self.pair_level(evidence.view), None if is_cheap else ())
         return self._rankings[key]
 
     def risk_intervals(self, loss: Loss, view: View | None = None) -> tuple[list[tuple[float, float]], Guarantee]:

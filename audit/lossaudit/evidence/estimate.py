@@ -120,10 +120,10 @@ class Evidence(ABC):
         return [self.estimate(first, second, level, ratio) for first, second in pairs]
 
     def upper_matrix(
-        self, level: float | None, sharp_at: Sequence[float] | None = (0.0,), best_case: bool = False
+        self, level: float | None, sharp_at: Sequence[float] | None = (), best_case: bool = False
     ) -> Floats:
-        """At [i, j], an upper bound on R(i) − R(j). It may be wider than `estimate` gives, but lies on the same side
-        of each number in `sharp_at`. With None there, it is never wider.
+        """At [i, j], an upper bound on R(i) − R(j). It may be wider than `estimate` gives, but is negative where
+        that is, and lies on the same side of each number in `sharp_at`. With None there, it is never wider.
         """
         matrix = np.zeros((len(self.models),) * 2)
         for first, second in combinations(range(len(matrix)), 2):

@@ -25,7 +25,8 @@ class MeanEvidence(Evidence):
         self._unusable = vetoes.unusable | self._is_infinite | (own.void > 0)
         self.incomparable = self._unusable | vetoes.incomparable
         self.observed = _observe(quantities)
-        self._rows = RowBounds(quantities, self.observed.tolerance, refiner)
+        self._rows, self._refiner = RowBounds(quantities, self.observed.tolerance, refiner), refiner
+        self._estimates: dict[object, list[Estimate]] = {}
 
     def estimate(self, first: int, second: int | None, level: float | None, ratio: float = 1.0) -> Estimate:
         return self.estimates([(first, second)], level, ratio)[0]
@@ -33,6 +34,11 @@ class MeanEvidence(Evidence):
     def estimates(
         self, pairs: Sequence[tuple[int, int | None]], level: float | None, ratio: float = 1.0
     ) -> list[Estimate]:
+        if (key := (self._refiner.round, tuple(pairs), level, ratio)) not in self._estimates:
+            self._estimates[key] = self._estimate(pairs, level, ratio)
+        return self._estimates[key]
+
+    def _estimate(self, pairs: Sequence[tuple[int, int | None]], level: float | None, ratio: float) -> list[Estimate]:
         first, second = np.array([(one, ALONE if other is None else other) for one, other in pairs]).T
         involved = np.stack([first] if second[0] == ALONE else [first, second])
         high, low = (self._uppers(first, second, ratio, sign, level) for sign in (1, -1))
@@ -81,7 +87,7 @@ class MeanEvidence(Evidence):
         return intervals, _guarantee(level, bool((low.is_approximate | high.is_approximate).any()))
 
     def upper_matrix(
-        self, level: float | None, sharp_at: Sequence[float] | None = (0.0,), best_case: bool = False
+        self, level: float | None, sharp_at: Sequence[float] | None = (), best_case: bool = False
     ) -> Floats:
         matrix = np.zeros((len(self.models),) * 2)
         if len(matrix) > 1:

@@ -18,7 +18,7 @@ class Ranking:
 
     @classmethod
     def of(
-        cls, evidence: Evidence, level: float | None, sharp_at: Sequence[float] | None = (0.0,), best_case: bool = False
+        cls, evidence: Evidence, level: float | None, sharp_at: Sequence[float] | None = (), best_case: bool = False
     ) -> "Ranking":
         upper = evidence.upper_matrix(level, sharp_at, best_case)
         upper = np.where(np.abs(upper) <= evidence.pair_tolerance, 0.0, upper)

@@ -59,6 +59,8 @@ class _Request(NamedTuple):
 class Refiner:
     def __init__(self, summaries: Summaries) -> None:
         self._summaries = summaries
+        # How many times it has refined. An answer can differ only between rounds.
+        self.round = 0
         self._wanted: dict[_Request, float] = {}
         self._answers: dict[_Request, Refined] = {}
         self._sketch = Sketch.stack([])
@@ -75,6 +77,7 @@ class Refiner:
     def refine(self) -> bool:
         """Answer all that was asked. Says whether there was anything."""
         wanted, self._wanted = self._wanted, {}
+        self.round += bool(wanted)
         self._sketch_new(list(wanted))
         for sign in (1, -1):
             if requests := [request for request in wanted if request.sign == sign]:

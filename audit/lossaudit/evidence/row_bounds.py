@@ -77,7 +77,8 @@ class RowBounds:
             matters &= refines_all | ~(floor >= uppers.bound)
             if sharp_at is not None:
                 points, slack = np.array(sharp_at)[:, None], self._tolerance[first] + self._tolerance[second]
-                matters &= ((floor <= points + slack) & (uppers.bound >= points - slack)).any(axis=0)
+                straddles = ((floor <= points + slack) & (uppers.bound >= points - slack)).any(axis=0)
+                matters &= straddles | ((floor < -slack) & (uppers.bound >= -slack))
         asked = zip(*(each[matters].tolist() for each in (np.arange(len(first)), first, second, top)), strict=True)
         answers = {
             at: self._ask(Quantity(one, other, ratio, fill), sign, level, most) for at, one, other, most in asked

@@ -51,7 +51,7 @@ class TableEvidence(Evidence):
         return self._estimates[key]
 
     def upper_matrix(
-        self, level: float | None, sharp_at: Sequence[float] | None = (0.0,), best_case: bool = False
+        self, level: float | None, sharp_at: Sequence[float] | None = (), best_case: bool = False
     ) -> Floats:
         is_simple = len(self._parts) == 1 and not self._frame.runs and not (self._unseen or self.incomparable.any())
         if best_case or not is_simple:
