@@ -107,3 +107,8 @@ def test_entry_points_load_only_when_asked_for(tmp_path, monkeypatch):
     assert find_kind("cubic").calibrated
     with pytest.raises(AuditError, match=r"'broken'.*extra_losses:gone"):
         find_kind("broken")
+
+
+def test_cancellation_at_huge_margins_is_no_concavity():
+    smooth_hinge = register_margin_loss("smooth_hinge", lambda z: (np.sqrt((1 - z) ** 2 + 1) + 1 - z) / 2)
+    assert smooth_hinge.calibrated
