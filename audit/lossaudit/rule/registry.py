@@ -22,7 +22,7 @@ def load_rules() -> tuple[Rule, ...]:
             loaded = point.load()
             rules.extend(rule() for rule in ([loaded] if isinstance(loaded, type) else loaded))
             check_rules(rules)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise AuditError(f"the rules of {point.value} cannot be loaded: {error}") from error
     return in_speaking_order(rules)
 
