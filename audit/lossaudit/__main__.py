@@ -1,3 +1,23 @@
-from lossaudit.cli import run
+"""The installed command's process."""
 
-run()
+import gc
+
+from lossaudit.interrupts import exit_on_interrupt
+
+# The process is short and makes few cycles, so collecting them only costs time.
+_ALLOCATIONS_PER_COLLECTION = 1_000_000
+
+
+def run() -> None:
+    exit_on_interrupt()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    from lossaudit.cli import main
+
+    try:
+        main()
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    run()

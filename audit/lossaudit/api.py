@@ -90,7 +90,7 @@ def resolve(
         return parse_declaration(declaration), source
     if declaration is not None:
         path = Path(declaration)
-        return read_declaration(_declaration_in(path) if path.is_dir() else path), source
+        return read_declaration(_declaration_in(path) if os.path.isdir(path) else path), source
     if source is None:
         return read_declaration(_declaration_in(Path())), None
     given = source if isinstance(source, list | tuple) else [source]

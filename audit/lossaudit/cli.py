@@ -1,21 +1,20 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
-import gc
 import json
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from lossaudit.errors import AuditError, suggestion
+from lossaudit.interrupts import COULD_NOT_AUDIT
 from lossaudit.render import FORMATS
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
-_COULD_NOT_AUDIT = 2
-_ALLOCATIONS_PER_COLLECTION = 1_000_000
 
 
 class _Group(click.Group):
@@ -31,14 +30,14 @@ class _Group(click.Group):
             message = "interrupted"
         except MemoryError:
             message = "out of memory"
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             if os.environ.get("LOSSAUDIT_DEBUG"):
                 raise
             message = f"unexpected {type(error).__name__}: {error}. Set LOSSAUDIT_DEBUG=1 to see where."
         from lossaudit.render.terminal import print_error
 
         print_error(message)
-        sys.exit(_COULD_NOT_AUDIT)
+        sys.exit(COULD_NOT_AUDIT)
 
 
 @click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
@@ -47,21 +46,25 @@ def main() -> None:
     """Check that the conclusions of an evaluation follow from its per-observation losses."""
 
 
-def run() -> None:
-    """The installed command. Its process is short and makes few cycles, so collecting them only costs time."""
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
-    try:
-        main()
-    finally:
-        gc.freeze()
+class _Filled(click.ParamType):
+    """Text that is not blank. An unset shell variable must not stand for the working folder, or for a default."""
+
+    name = "text"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value if value.strip() else self.fail("must not be blank", param, ctx)
+
+
+_FILLED = _Filled()
+_option = partial(click.option, type=_FILLED)
 
 
 def _column_options(command: _Command) -> _Command:
     options = [
-        click.option("--model", metavar="COL", help="The column that names the model."),
-        click.option("--id", "ids", metavar="COL", multiple=True, help="A column that identifies an observation."),
-        click.option("--loss", "losses", metavar="COL[:A..B]", multiple=True, help="A column where lower is better."),
-        click.option("--score", "scores", metavar="COL[:A..B]", multiple=True, help="A column where higher is better."),
+        _option("--model", metavar="COL", help="The column that names the model."),
+        _option("--id", "ids", metavar="COL", multiple=True, help="A column that identifies an observation."),
+        _option("--loss", "losses", metavar="COL[:A..B]", multiple=True, help="A column where lower is better."),
+        _option("--score", "scores", metavar="COL[:A..B]", multiple=True, help="A column where higher is better."),
     ]
     for option in reversed(options):
         command = option(command)
@@ -77,9 +80,9 @@ def _formats(context: click.Context, parameter: click.Parameter, text: str) -> l
 
 
 @main.command()
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--config", type=Path, metavar="FILE", help="The declaration; tables given as PATH replace its paths.")
-@click.option("--out", type=Path, default="reports", metavar="DIR", show_default=True, help="Where reports go.")
+@click.argument("paths", nargs=-1, type=_FILLED, metavar="[PATH]...")
+@_option("--config", metavar="FILE", help="The declaration; tables given as PATH replace its paths.")
+@_option("--out", default="reports", metavar="DIR", show_default=True, help="Where reports go.")
 @click.option(
     "--format",
     "formats",
@@ -92,14 +95,14 @@ def _formats(context: click.Context, parameter: click.Parameter, text: str) -> l
 @click.option("--fail-on", type=click.Choice(["error", "warning", "never"]), default="error", show_default=True)
 @_column_options
 @click.option("--missing", type=click.Choice(["worst-case", "error", "drop"]), help="How to treat missing values.")
-@click.option("--alias", "aliases", metavar="NAME=MODEL", multiple=True, help="A model's name in documents.")
-@click.option("--claim", "sentences", metavar="SENTENCE", multiple=True, help="A claim in words.")
-@click.option("--document", "documents", metavar="FILE", multiple=True, help="An evaluation report to check.")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@_option("--alias", "aliases", metavar="NAME=MODEL", multiple=True, help="A model's name in documents.")
+@_option("--claim", "sentences", metavar="SENTENCE", multiple=True, help="A claim in words.")
+@_option("--document", "documents", metavar="FILE", multiple=True, help="An evaluation report to check.")
+@_option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 def check(
     paths: tuple[str, ...],
-    config: Path | None,
-    out: Path,
+    config: str | None,
+    out: str,
     formats: list[str],
     fail_on: Any,
     sentences: tuple[str, ...],
@@ -115,6 +118,7 @@ def check(
     Exit status: 0 passed, 1 findings at or above --fail-on, 2 the audit could not be done.
     """
     from lossaudit.api import resolve, with_documents
+    from lossaudit.declaration.read import FILE_NAME
     from lossaudit.engine.audit import Options, run_audit
     from lossaudit.overrides import with_options
     from lossaudit.render import github, progress, terminal, write_reports
@@ -122,14 +126,16 @@ def check(
     declaration, tables = resolve(list(paths) or None, config)
     declaration = with_documents(with_options(declaration, **columns), documents)
     with progress.progress_bar() as show_progress:
-        report = run_audit(declaration, tables, Options(fail_on, sentences, scheduler, out, show_progress))
-    terminal.print_report(report, write_reports(report, out, formats))
+        report = run_audit(declaration, tables, Options(fail_on, sentences, scheduler, Path(out), show_progress))
+    terminal.print_report(report, write_reports(report, Path(out), formats))
+    if declaration.file is None and os.path.isfile(FILE_NAME):
+        terminal.print_text(f"note: {FILE_NAME} was not read. To check its claims too, add --config {FILE_NAME}")
     github.announce(report)
     raise click.exceptions.Exit(0 if report.passed else 1)
 
 
 @main.command()
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.argument("paths", nargs=-1, type=_FILLED, required=True, metavar="PATH...")
 @_column_options
 def init(paths: tuple[str, ...], **columns: Any) -> None:
     """Look at tables and write a lossaudit.toml that runs as it is."""
@@ -177,7 +183,8 @@ def explain(name: str) -> None:
 def schema(which: str) -> None:
     """Print the JSON Schema of the declaration or of the JSON report."""
     from lossaudit.declaration import Declaration
+    from lossaudit.render.terminal import echo
     from lossaudit.report import Report
 
     found = Report.model_json_schema(mode="serialization") if which == "report" else Declaration.model_json_schema()
-    click.echo(json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **found}, indent=2))
+    echo(json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **found}, indent=2))

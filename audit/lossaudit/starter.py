@@ -11,7 +11,7 @@ from typing import Any
 from lossaudit.catalogue import find_kind
 from lossaudit.declaration import Declaration, LossSpec, parse_declaration
 from lossaudit.errors import AuditError
-from lossaudit.files import shown_path
+from lossaudit.files import shown_path, write_whole
 from lossaudit.loaders import Dataset, Request, redact
 from lossaudit.loaders.completion import offered_losses, unused
 from lossaudit.loaders.finding import split_model
@@ -39,12 +39,7 @@ def write_starter(sources: Sequence[str], target: Path, declaration: Declaration
     dataset = dataset_of(given, tables, notes)
     paths = _paths(sources, target.parent)
     text = "\n".join(_lines(given, dataset, tables, paths)) + "\n"
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("x", encoding="utf-8", errors="replace") as file:
-            file.write(text)
-    except OSError as error:
-        raise AuditError(f"{shown}: cannot be written: {error.strerror}") from error
+    write_whole(target.parent, {target.name: text})
     if any(redact(source) != source for source in sources):
         notes.append("Credentials and options in URLs were not written. Give them through the environment.")
     command = "lossaudit check" if shown == "lossaudit.toml" else f"lossaudit check --config {shown}"

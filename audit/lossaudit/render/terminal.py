@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import click
 from rich.cells import cell_len
 
+from lossaudit.errors import AuditError
 from lossaudit.files import shown_path
 from lossaudit.render.column import Column
 from lossaudit.render.outcome import Outcome, direction, measured, ranks
@@ -74,7 +75,15 @@ def echo(text: str, err: bool = False) -> None:
     except UnicodeEncodeError:
         text = text.translate(_ASCII).encode(encoding, "backslashreplace").decode(encoding)
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    click.echo(text, err=err, color=False if plain else None)
+    try:
+        click.echo(text, err=err, color=False if plain else None)
+    except OSError as error:
+        # Python would try the same bytes again as it exits, and change the status.
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())
+        # A reader that has seen enough, such as `head`, changes no verdict.
+        if not err and not isinstance(error, BrokenPipeError):
+            raise AuditError(f"standard output: cannot be written: {error.strerror}") from error
 
 
 def _wrapped(text: str, width: int | None, indent: int) -> list[str]:
