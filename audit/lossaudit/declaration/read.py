@@ -1,5 +1,6 @@
 """Finds, reads and parses a declaration, and words what is wrong with it."""
 
+import os
 import re
 import tomllib
 import unicodedata
@@ -41,10 +42,10 @@ _PROBLEMS_SHOWN = 5
 
 def find_declaration(folder: Path) -> Path | None:
     """The folder's lossaudit.toml, else its pyproject.toml if that has a [tool.lossaudit] table."""
-    if (folder / FILE_NAME).is_file():
+    if os.path.lexists(folder / FILE_NAME):
         return folder / FILE_NAME
     project = folder / _PROJECT_FILE
-    return project if project.is_file() and _project_table(_load(project)[1]) is not None else None
+    return project if os.path.isfile(project) and _project_table(_load(project)[1]) is not None else None
 
 
 def read_declaration(path: Path) -> Declaration:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+_LARGEST_BOUND = 1e307
 _PRINTED = re.compile(r"([+-]?(?:\d{1,3}(?:,\d{3}){1,100}|\d{0,300})(?:\.\d{1,300})?(?:[eE][+-]?\d{1,3})?) ?(%?)")
 
 
@@ -49,6 +50,8 @@ def _as_list(value: Any) -> Any:
 def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
     if not bounds[0] <= bounds[1] or bounds[0] == math.inf or bounds[1] == -math.inf:
         raise ValueError("must be [lowest, highest], in that order")
+    if any(_LARGEST_BOUND < abs(end) < math.inf for end in bounds):
+        raise ValueError("is too large to compute with; write -inf or inf for an end that has no bound")
     return bounds
 
 

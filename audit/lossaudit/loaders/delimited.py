@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from lossaudit import limits
 from lossaudit.errors import AuditError
 from lossaudit.loaders.file import File
 from lossaudit.loaders.numbers import are_numbers, decimal_mark, is_number
@@ -78,7 +79,12 @@ class DelimitedRows:
                         column_types=dict.fromkeys(self.names, pa.string()), null_values=[""], strings_can_be_null=True
                     ),
                 )
-            except pa.ArrowInvalid:
+            except pa.ArrowInvalid as error:
+                if "straddl" in str(error):
+                    raise AuditError(
+                        f"{self.file.shown}: one row is past the limit of {_BLOCK_BYTES // limits.MIB} MiB. "
+                        "Look for a quote that is never closed."
+                    ) from None
                 if not ragged:
                     raise
                 row = ragged[0]

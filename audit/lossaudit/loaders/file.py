@@ -3,6 +3,7 @@
 import codecs
 import lzma
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -53,6 +54,8 @@ def stamp_of(path: str, filesystem: Any = None) -> tuple[int, int]:
     """A file's size and the time of its last change."""
     if filesystem is None:
         status = os.stat(path)
+        if stat.S_ISFIFO(status.st_mode):
+            raise OSError("it is a pipe, and a table is read more than once. Save it to a file first")
         return status.st_size, status.st_mtime_ns
     return stamp_of_info(filesystem.get_file_info(path))
 
@@ -86,7 +89,7 @@ class File:
 
     @property
     def stem(self) -> str:
-        return split_name(self.name)[0]
+        return os.fsencode(split_name(self.name)[0]).decode(errors="backslashreplace")
 
     @property
     def suffix(self) -> str:
@@ -103,7 +106,9 @@ class File:
 
     def open(self) -> Any:
         """The bytes as stored, as a seekable pyarrow file."""
-        return pa.OSFile(self.path) if self.filesystem is None else self.filesystem.open_input_file(self.path)
+        if self.filesystem is None:
+            return pa.OSFile(os.fsencode(self.path))
+        return self.filesystem.open_input_file(self.path)
 
     @contextmanager
     def unpacked(self) -> Iterator[IO[bytes]]:

@@ -14,6 +14,8 @@ from lossaudit.loaders.file import File, reading, split_name, stamp_of, stamp_of
 from lossaudit.loaders.urls import Url, is_url, redact
 
 _REPORT = "audit.json"
+# Tables that no built-in loader reads. A search finds them so that the audit can say that it left them out.
+_OTHER_TABLES = {".arrow", ".avro", ".feather", ".ods", ".orc", ".xls", ".xlsx", ".zip"}
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _WILDCARD = re.compile(r"[*?\[]")
 
@@ -28,6 +30,8 @@ def split_model(text: str) -> tuple[str | None, str]:
 
 def find_files(text: str, folder: Path, suffixes: Collection[str], model: str | None, skip: Path | None) -> list[File]:
     """The file that `text` names, or those with one of these suffixes that it holds or matches."""
+    if not text.strip() or "\0" in text:
+        raise AuditError(f"{text!r}: is no name of a file or folder.")
     if is_url(text):
         url = Url(text)
         shown, files = str(url), list(_remote_files(url, suffixes, model))
@@ -48,7 +52,8 @@ def _is_hidden(name: str) -> bool:
 
 
 def _is_wanted(name: str, suffixes: Collection[str]) -> bool:
-    return not _is_hidden(name) and name != _REPORT and split_name(name)[1] in suffixes
+    suffix = split_name(name)[1]
+    return not _is_hidden(name) and name != _REPORT and (suffix in suffixes or suffix in _OTHER_TABLES)
 
 
 def _partitions(path: str) -> tuple[tuple[str, str | None], ...]:

@@ -1,5 +1,6 @@
 """Opens what is to be audited, and settles what must hold for the whole of it."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +19,9 @@ from lossaudit.loaders.table import Table, find_column, folded, is_unnamed, no_c
 from lossaudit.loaders.tidy import tidy_metrics, tidy_piece
 from lossaudit.loaders.wide import wide_pieces, wide_value
 from lossaudit.words import listed
+
+# How Spark, Dask, DuckDB, Polars and Hugging Face name the files of one table.
+_SHARD = re.compile(r"part[-.]\d+(\W.*)?|data_\d+|0{4}\d{4}|.*-\d{5}-of-\d{5}.*")
 
 
 def open_dataset(declaration: Declaration, source: object | None = None, *, skip: Path | None = None) -> Dataset:
@@ -140,6 +144,11 @@ def _with_models(declaration: Declaration, tables: list[Table], notes: list[str]
                 )
             table = by_stem[stem] = replace(table, model=stem)
         named.append(table)
+    if len(shards := [table.name for stem, table in by_stem.items() if _SHARD.fullmatch(stem)]) > 1:
+        raise AuditError(
+            f"{shards[0]} and {shards[1]} have no column {column!r}, and are named like parts of one table, not like "
+            "models. Name each model's files as NAME=PATH or in a table of data.paths, or name the column with --model."
+        )
     if by_stem:
         limits.enforce(
             f"{tables[0].name} and the other files, one for each model", "models", len(by_stem), limits.MODELS

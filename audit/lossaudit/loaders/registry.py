@@ -49,7 +49,7 @@ def installed_loaders() -> tuple[Loader, ...]:
         try:
             offered = entry.load()
             found = [offered] if isinstance(offered, Loader) else list(offered)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise AuditError(f"{place} could not be loaded: {type(error).__name__}: {error}") from error
         if not all(isinstance(loader, Loader) for loader in found):
             raise AuditError(f"{place} must be a Loader or a sequence of them.")

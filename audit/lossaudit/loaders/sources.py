@@ -13,7 +13,7 @@ from lossaudit.loaders.json_text import read_object
 from lossaudit.loaders.labels import spell
 from lossaudit.loaders.memory import is_in_memory, open_in_memory
 from lossaudit.loaders.registry import installed_loaders
-from lossaudit.loaders.table import Table, folded
+from lossaudit.loaders.table import Loader, Table, folded
 from lossaudit.words import listed
 
 
@@ -84,7 +84,7 @@ def _open_files(groups: list[list[File]], notes: list[str]) -> list[Table]:
         passed_over = [file for file in passed_over if file not in files]
     if passed_over:
         names = dict.fromkeys(file.shown for file in passed_over)
-        notes.append(f"Passed over {listed(names)}: neither a table of rows nor a harness log.")
+        notes.append(f"Passed over {listed(names)}: neither a table of rows nor a harness log in a known format.")
     return tables
 
 
@@ -96,16 +96,28 @@ def _identity(file: File) -> tuple[str, str | None]:
 def _open(file: File, generic: bool) -> Table | None:
     suffix = file.suffix
     for loader in installed_loaders():
-        if loader.generic == generic and suffix in loader.suffixes and (table := loader.open(file)):
+        if loader.generic == generic and suffix in loader.suffixes and (table := _opened_by(loader, file)):
+            if table.runs:
+                file.require_unchanged()
             stored = {folded(name) for name in table.names}
             partitions = {name: value for name, value in file.partitions if folded(name) not in stored}
             return replace(table, model=file.model or table.model, constants={**partitions, **table.constants})
     return None
 
 
+def _opened_by(loader: Loader, file: File) -> Table | None:
+    try:
+        return loader.open(file)
+    except (AuditError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise AuditError(f"{file.shown}: the {loader.name} loader failed: {type(error).__name__}: {error}") from error
+
+
 def _unknown(files: list[File]) -> str:
     formats = ", ".join(dict.fromkeys(loader.name for loader in installed_loaders()))
-    advice = " A JSON table is an array of objects, one for each row." if files[0].suffix == ".json" else ""
+    as_rows = ' A JSON table is an array of objects, one for each row, as pandas writes with orient="records".'
+    advice = as_rows if files[0].suffix == ".json" else ""
     if files[0].name.startswith(("results_", "stats.", "run_spec.")):
         advice += " A harness's summary is not enough: give the folder that also holds its scores for each sample."
     return f"{listed(file.shown for file in files)}: not in a format that can be audited ({formats}).{advice}"
