@@ -132,3 +132,10 @@ def test_progress_shows_only_long_work_on_a_terminal(monkeypatch, stream, quiet,
         update("reading", 1, 0)
         update("[bold]comparing", 1, 4)
     assert ("[bold]comparing" in stderr.getvalue() and "25%" in stderr.getvalue()) if shown else not stderr.getvalue()
+
+
+def test_a_generated_id_is_not_said_twice(capsys):
+    print_report(report([claim("better:m0:m1:loss0", "supported"), claim("ships", "supported")]), [])
+    printed = capsys.readouterr().out
+    assert "supported  m0 is better than m1" in printed
+    assert "supported  ships: m0 is better than m1" in printed

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from lossaudit.render.column import Column
-from lossaudit.render.outcome import Outcome, direction, measured, ranks
+from lossaudit.render.outcome import Outcome, direction, measured, named, ranks
 from lossaudit.render.text import clipped, printable, shortened
 from lossaudit.report import Finding, Report
 from lossaudit.words import count
@@ -73,7 +73,7 @@ def _claims(outcome: Outcome, most: int) -> str:
     rows = (
         [
             f"{_MARKS[claim.verdict]} {'; '.join(filter(None, [claim.verdict_text, outcome.excuse(claim)]))}",
-            f"{_text(claim.id)}: {_text(claim.text)}",
+            _text(named(claim)),
             _text(measured(claim)),
             _text(claim.location or ""),
         ]

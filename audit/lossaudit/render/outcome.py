@@ -100,6 +100,11 @@ def message_lines(finding: Finding) -> list[str]:
     return [printable(line) for line in lines]
 
 
+def named(claim: ClaimReport) -> str:
+    """The claim in words, after its id unless that was generated from the same words."""
+    return claim.text if claim.id.startswith(f"{claim.type}:") else f"{claim.id}: {claim.text}"
+
+
 def measured(claim: ClaimReport) -> str:
     """The claim's estimate and interval; an interval that is one point is not repeated."""
     if claim.interval is None:

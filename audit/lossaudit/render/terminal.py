@@ -17,7 +17,7 @@ from rich.cells import cell_len
 from lossaudit.errors import AuditError
 from lossaudit.files import shown_path
 from lossaudit.render.column import Column
-from lossaudit.render.outcome import Outcome, direction, measured, ranks
+from lossaudit.render.outcome import Outcome, direction, measured, named, ranks
 from lossaudit.render.text import clipped, printable, printable_lines, shortened, without_commands
 from lossaudit.words import count, listed, span
 
@@ -167,7 +167,7 @@ def _claims(outcome: Outcome, width: int | None) -> Iterator[str]:
     size = max((len(claim.verdict_text) for claim in shown), default=0)
     for claim in shown:
         remarks = "; ".join(filter(None, [measured(claim), outcome.excuse(claim)]))
-        text = f"{claim.verdict_text:<{size}}  {claim.id}: {claim.text}" + f"  ({remarks})" * bool(remarks)
+        text = f"{claim.verdict_text:<{size}}  {named(claim)}" + f"  ({remarks})" * bool(remarks)
         lines = _wrapped(text, width, size + 2 if width and width > 3 * size else 2)
         yield from _headed(lines, claim.verdict_text, _COLOURS[claim.verdict])
     if rest := outcome.claims[_CLAIMS:]:
