@@ -8,10 +8,14 @@ from lossaudit.plan import Loss
 from lossaudit.plan.loss import ratio_range
 from lossaudit.summary.repeats import Bracket
 
+_MEAN_ROUNDING = 2.0**-48
+
 
 def to_rows(block: Block, loss: Loss, values: Bracket) -> Bracket:
     if loss.is_plain:
         return values
+    if loss.spec.mean == "win-rate" and (block.repeats is not None or loss.spec.source == "computed"):
+        values = _with_ties(values, float(block.frame.rounding(loss).max()))
     value, low, high, lacking = values
     baseline = _baseline(block, loss)
     if loss.spec.mean == "win-rate" and baseline is None:
@@ -58,6 +62,21 @@ def undefined_ratios(block: Block, loss: Loss, value: Floats) -> Bools | None:
     if baseline is not None:
         undefined |= ~np.isnan(value) & ((value[baseline] <= 0) | np.isinf(value[baseline]))
     return undefined
+
+
+def _with_ties(values: Bracket, rounding: float) -> Bracket:
+    """Makes equal the models' values that only the rounding of a mean or a formula sets apart."""
+    order = np.argsort(values.value, axis=0)
+    rising = np.take_along_axis(values.value, order, axis=0)
+    with np.errstate(invalid="ignore"):
+        is_tie = np.diff(rising, axis=0, prepend=np.nan) < max(2 * rounding, _MEAN_ROUNDING) * np.abs(rising)
+    leaders = np.maximum.accumulate(np.where(is_tie, 0, np.arange(len(rising))[:, None]), axis=0)
+    value = np.empty_like(rising)
+    np.put_along_axis(value, order, np.take_along_axis(rising, leaders, axis=0), axis=0)
+    if values.lacking is None:
+        return Bracket(value, value, value, None)
+    low, high = (np.where(values.lacking, end, value) for end in (values.low, values.high))
+    return Bracket(value, low, high, values.lacking)
 
 
 def _baseline(block: Block, loss: Loss) -> int | None:
