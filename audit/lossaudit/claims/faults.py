@@ -30,6 +30,12 @@ class Veto:
         inherits = self.comparisons_only or loss.spec.source == "computed"
         return inherits and any(ancestor.name == self.loss for ancestor in loss.ancestors())
 
+    def spreads_in(self, loss: Loss) -> bool:
+        """Whether it takes in every model, as it does from one that the others' rows are measured against."""
+        if self.models is None:
+            return True
+        return loss.is_relative and (loss.spec.relative_to is None or loss.spec.relative_to in self.models)
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -46,16 +52,19 @@ class Fault:
 
     def blocks(self, loss: Loss, models: Iterable[str], is_comparison: bool) -> bool:
         veto = self.veto
-        if veto is None or not veto.reaches(loss) or (veto.comparisons_only and not is_comparison):
+        if veto is None or not veto.reaches(loss):
             return False
-        return veto.models is None or not veto.models.isdisjoint(models)
+        if veto.comparisons_only and not (is_comparison or loss.is_relative):
+            return False
+        return veto.spreads_in(loss) or not (veto.models or frozenset()).isdisjoint(models)
 
 
 def vetoes_of(faults: Sequence[Fault], loss: Loss, frame: Frame) -> Vetoes:
     def blocked(is_comparison: bool) -> Bools:
         mask = np.zeros(len(frame.models), bool)
         for veto in (fault.veto for fault in faults if fault.blocks(loss, frame.models, is_comparison)):
-            mask |= [veto is None or veto.models is None or model in veto.models for model in frame.models]
+            assert veto
+            mask |= veto.spreads_in(loss) or np.isin(frame.models, list(veto.models or ()))
         return mask
 
     return Vetoes(blocked(False), blocked(True), _trusts_bounds(faults, loss))

@@ -81,6 +81,11 @@ class Loss:
         return spec.relative_to is None and spec.clip is None and spec.mean == "arithmetic" and not self.of_whole_table
 
     @property
+    def is_relative(self) -> bool:
+        """Whether each row already compares the model with a baseline, or with all the others."""
+        return self.spec.relative_to is not None or self.spec.mean == "win-rate"
+
+    @property
     def is_logged(self) -> bool:
         return self.spec.mean in ("geometric", "skill")
 

@@ -10,7 +10,7 @@ class RegularizedObjective(Rule):
 
     Why: a penalty depends on a model's parameters and not on its predictions. It differs between models and between
     strengths of regularisation, so it can reverse their order, and no theorem on the loss holds for the sum. Claims
-    on such a column are unsupported, and it carries none on other losses.
+    on such a column, or on one derived from it, are unsupported, and it carries none on other losses.
 
     Example: a training log records hinge loss plus λ‖w‖², and two models with different λ are compared on it.
 
@@ -29,3 +29,6 @@ class RegularizedObjective(Rule):
                 location=facts.locate("losses", name, "includes_penalty"),
             )
             yield Fault(finding, Veto(name))
+            for heir in facts.losses.values():
+                if facts.losses[name] in heir.ancestors() and not heir.spec.has("includes_penalty"):
+                    yield Fault(finding, Veto(heir.name))
