@@ -8,7 +8,7 @@ import numpy as np
 
 from lossaudit.align.frame import Frame
 from lossaudit.fits.ends import Ends, FindEnds, X
-from lossaudit.fits.fitting import Fit, Inquiry, Shape, misses_of, pursue, simplest_fit
+from lossaudit.fits.fitting import Fit, Inquiry, Shape, any_fit, misses_of, pursue
 from lossaudit.fits.forms import Chord, Curve, FindMisses, Form, Lines, Misses, Offsets
 from lossaudit.fits.pair import Pair, digit_counts
 from lossaudit.fits.storage import CountDigits
@@ -94,10 +94,10 @@ def _compare(pair: Pair, models: Sequence[str]) -> Inquiry[Relation]:
     if declared := _formula(loss, models):
         form, as_declared = declared
         ends, misses = yield [FindEnds(pair), FindMisses(pair, form)]
-        fit = (yield from simplest_fit(pair, has_offsets)) if misses else as_declared
+        fit = (yield from any_fit(pair, has_offsets)) if misses else as_declared
         return Relation(pair, ends, not misses, fit, misses)
 
-    fit = yield from simplest_fit(pair, has_offsets)
+    fit = yield from any_fit(pair, has_offsets)
     (ends,) = yield [FindEnds(pair)]
     if offsets := declared_offsets(loss, models):
         ends_of = zip(ends.low.T, ends.high.T, strict=True) if len(set(offsets)) > 1 else [ends.pooled] * len(models)

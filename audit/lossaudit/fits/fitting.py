@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
+from lossaudit.fits.contrasts import FactorContrasts, lines_beneath_offsets
 from lossaudit.fits.ends import Ends, FindEnds, FindStep, X
 from lossaudit.fits.forms import Chord, Curve, FindMisses, Form, Lines, Misses, Offsets
 from lossaudit.fits.pair import Pair
@@ -27,6 +28,8 @@ class Fit:
     misses: Misses | None = None
     # A line for each model would have fitted as well as an offset for each observation.
     is_ambiguous: bool = False
+    # Each model's line lies beneath an offset for each observation.
+    is_beneath_offsets: bool = False
 
     @property
     def has_one_scale(self) -> bool:
@@ -78,6 +81,18 @@ def simplest_fit(pair: Pair, has_offsets: bool = False) -> Inquiry[Fit]:
     if curve:
         return Fit(curve)
     return Fit("none", misses=off_line) if off_own else Fit("per-model", own)
+
+
+def any_fit(pair: Pair, has_offsets: bool) -> Inquiry[Fit]:
+    """The simplest fit; failing that, one with both a line for each model and an offset for each observation."""
+    fit = yield from simplest_fit(pair, has_offsets)
+    if fit.shape != "none":
+        return fit
+    (ends,) = yield [FindEnds(pair)]
+    varies = ends.high[X] > ends.low[X]
+    (factors,) = yield [FactorContrasts(pair, int((ends.count * varies).argmax()))]
+    chords = lines_beneath_offsets(factors)
+    return Fit("per-model", chords, is_beneath_offsets=True) if chords else fit
 
 
 def own_chords(ends: Ends, otherwise: float) -> tuple[Chord, ...]:

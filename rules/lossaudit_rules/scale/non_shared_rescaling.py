@@ -93,6 +93,8 @@ class NonSharedRescaling(Rule):
             return None
         lines = fit_words.plain_lines(relation.fit)
         opening = f"the rows of {loss.name} follow {base_name(loss)} with {fit_words.differing(lines)} for each model"
+        if relation.fit.is_beneath_offsets:
+            opening = f"apart from an offset for each observation, {opening}"
         return self._describe(facts, loss, loss.inputs, lines, opening, relation=relation)
 
     def _as_declared(self, facts: Facts, loss: Loss) -> Finding | None:
