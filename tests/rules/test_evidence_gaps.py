@@ -41,11 +41,11 @@ def test_a_lead_that_comes_from_gaps_is_an_error_with_both_risks():
     assert finding.evidence["examples"] == ["15", "16", "17"]
 
 
-def test_a_reversal_within_noise_is_a_warning_in_a_sample_only():
+def test_a_reversal_within_noise_is_a_warning():
     rows = paired(41, 40, 2, 317)
     rows = rows[~((rows.model == "a") & rows.id.isin([81, 82]))]
     assert [each.severity for each in findings(audit(rows), UNPAIRED)] == ["warning"]
-    assert rules_of(audit(rows, data=EXACT)) == {UNPAIRED}
+    assert rules_of(audit(rows, data=EXACT)) == set()
 
 
 def test_drop_keeps_a_reversal_a_warning():

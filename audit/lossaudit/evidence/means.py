@@ -106,6 +106,11 @@ class MeanEvidence(Evidence):
         means, errors, counts = found.reshape(3, len(self.models), -1)
         return means, errors, counts
 
+    def shared_error(self, first: int, second: int) -> float:
+        """The standard error of the difference on the shared observations. Unlike the first pass, it knows clusters."""
+        pair, skipped = np.array([[first], [second]]), np.zeros(1, bool)
+        return float(self._rows.uppers(pair[0], pair[1], 1.0, "shared", 1, 0.05, None, skipped).standard_error[0])
+
     def _shared_difference(self, first: Ints, second: Ints, ratio: float) -> Floats:
         means, own = self.observed.mean, self._own
         with np.errstate(invalid="ignore"):

@@ -43,6 +43,7 @@ from lossaudit.summary.cells import cells_of, grouping_of
 from lossaudit.summary.gaps import gap_masks
 from lossaudit.summary.measure import Measured, invalid_ratios, invalid_weights, measure
 from lossaudit.summary.moments import LossMoments, Moments
+from lossaudit.summary.predictions import Gather
 from lossaudit.summary.reducer import Reducer
 from lossaudit.summary.runs import RunSums
 from lossaudit.summary.tally import Tallier, Tally
@@ -67,6 +68,7 @@ __all__ = [
     "Fault",
     "Finding",
     "Floats",
+    "Gather",
     "GroupSums",
     "Ints",
     "Judgement",

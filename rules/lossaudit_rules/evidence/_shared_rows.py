@@ -32,9 +32,12 @@ class Pair:
         if isinstance(evidence, MeanEvidence):
             means, errors, counts = _differences(evidence)
             shared = float(means[first, second]), float(means[second, first])
-            found = int(counts[first, second]), shared[0] - shared[1], float(errors[first, second])
+            error = float(errors[first, second])
+            if outcome.data.cluster is not None and not math.isnan(error):
+                error = evidence.shared_error(first, second)
+            found = int(counts[first, second]), shared[0] - shared[1], error
         else:
-            estimate = evidence.estimate(first, second, outcome.book.pair_level(evidence.view))
+            estimate = evidence.estimate(first, second, outcome.book.pair_level(evidence.view) or outcome.data.alpha)
             shared, found = (math.nan, math.nan), (estimate.units, estimate.value, estimate.standard_error)
         mean, size = evidence.observed.mean, evidence.observed.count
         own, own_counts = (float(mean[first]), float(mean[second])), (int(size[first]), int(size[second]))
@@ -77,7 +80,10 @@ class Pair:
 
 
 def reversed_pairs(evidence: Evidence, outcome: Outcome) -> list[Pair]:
-    """The pairs whose first model leads only through gaps, which move the difference by more than its noise."""
+    """The pairs whose first model leads only through gaps, which move the difference by more than its standard error.
+
+    That is the yardstick in a population too, or one lost row between two near-equal models would fail the audit.
+    """
     observed, sign = evidence.observed, 1 if evidence.loss.rows_higher_is_better else -1
     risks = np.where(np.isfinite(observed.mean) & ~evidence.incomparable, sign * observed.mean, np.nan)
     lead, has_gaps, tolerance = risks[:, None] - risks, observed.gaps > 0, evidence.pair_tolerance
@@ -87,8 +93,7 @@ def reversed_pairs(evidence: Evidence, outcome: Outcome) -> list[Pair]:
         # These means come from matrix products, which round more than plain sums.
         suspects &= means.T - means > tolerance + 1e-11 * np.abs(means)
     pairs = [Pair.of(evidence, first, second, outcome) for first, second in np.argwhere(suspects).tolist()]
-    is_exact = not outcome.plan.is_sample
-    found = (pair for pair in pairs if sign * pair.difference < 0 and (is_exact or pair.shift > pair.standard_error))
+    found = (pair for pair in pairs if sign * pair.difference < 0 and pair.shift > pair.standard_error)
     return sorted(found, key=lambda pair: -min(abs(pair.own[0] - pair.own[1]), abs(pair.difference)))
 
 

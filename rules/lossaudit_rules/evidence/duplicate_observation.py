@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lossaudit.rule import Block, Facts, Fault, Ints, Plan, Reducer, Rule, Tally, Veto
-from lossaudit.words import count, listed
+from lossaudit.words import listed
 from lossaudit_rules._tallies import tally_fields, who
 from lossaudit_rules.evidence._separating import separating_columns
 
@@ -57,7 +57,8 @@ class DuplicateObservation(Rule):
         if (rows == cells * copies)[flagged].all():
             message = f"every id occurs {copies:,} times for {who(repeated)}"
         else:
-            message = f"{count(repeated.observations, 'id')} with up to {copies:,} rows each for {who(repeated)}"
+            ids = "1 id occurs" if repeated.observations == 1 else f"{repeated.observations:,} ids occur"
+            message = f"{ids} {'twice' if copies == 2 else f'up to {copies:,} times'} for {who(repeated)}"
         if facts.data.repeat is not None:
             message += f", within one {facts.data.repeat}"
         columns = separating_columns(facts, list(repeated.by_model), copies)

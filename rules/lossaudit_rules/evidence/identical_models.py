@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lossaudit.rule import Block, Bools, Facts, Fault, Floats, Loss, Reducer, Rule
+from lossaudit.rule import Block, Bools, Facts, Fault, Floats, Gather, Loss, Reducer, Rule
 from lossaudit.words import listed
-from lossaudit_rules._tallies import computed_from, names_of
+from lossaudit_rules._tallies import computed_from
 from lossaudit_rules.evidence._sums import moments_of
 
 _FEWEST_ROWS = 30
+_PROBES = 500
 # Sums of squares that cancel to within this share of their size may come from equal rows.
 _CANCELLATION = 1e-10
 
@@ -29,7 +30,11 @@ class ComparePairs(Reducer[Likeness, Likeness]):
     pairs: tuple[tuple[int, int], ...]
 
     def update(self, block: Block) -> Likeness:
-        values, pairs = block.values(self.loss), np.array(self.pairs)
+        pairs = np.array(self.pairs)
+        values = block.definition(self.loss) if self.loss.of_whole_table else block.values(self.loss)
+        assert values is not None
+        # Models × rows × numbers: a prediction may have one for each class.
+        values = np.atleast_3d(values)
         # One model stands for all that have the same bytes, so that many copies cost no more than two.
         firsts: dict[bytes, int] = {}
         stand_ins = np.zeros(len(values), np.intp)
@@ -51,7 +56,7 @@ class ComparePairs(Reducer[Likeness, Likeness]):
 
 
 class IdenticalModels(Rule):
-    """Two models have equal values on every row.
+    """Two models have equal values, or equal predictions, on every row.
 
     Why: different models almost never agree on all of 30 or more varied rows. It usually means that one was never
     run: a cache keyed by the prompt alone, a checkpoint that failed to load, or one file given twice. A gate that
@@ -73,10 +78,10 @@ class IdenticalModels(Rule):
             return "there is only one model"
         if max(facts.frame.census.rows.values()) < _FEWEST_ROWS:
             return f"no model has {_FEWEST_ROWS} rows"
-        return None if facts.plan.row_losses else "no loss has a value for each row"
+        return None
 
     def faults(self, facts: Facts) -> Iterator[Fault]:
-        losses = [loss for loss in facts.plan.row_losses if not computed_from(loss)]
+        losses = [loss for loss in facts.losses.values() if loss.has_data and not computed_from(loss)]
         comparisons = [ComparePairs(loss, pairs) for loss in losses if (pairs := _suspects(facts, loss))]
         facts.summaries.prefetch(comparisons)
         groups: dict[tuple[int, ...], dict[Loss, int]] = {}
@@ -90,9 +95,10 @@ class IdenticalModels(Rule):
                 groups.setdefault(tuple(group), {})[comparison.loss] = int(rows[rows > 0].min())
         for members, sizes in groups.items():
             models, size = [facts.models[place] for place in members], max(sizes.values())
+            what = listed(dict.fromkeys("predictions" if loss.of_whole_table else loss.name for loss in sizes))
             yield Fault(
                 self.finding(
-                    f"{listed(models)} have the same {names_of(sizes)} on every row that they share (n = {size:,})",
+                    f"{listed(models)} have the same {what} on every row that they share (n = {size:,})",
                     fix="check for a shared cache, a checkpoint that did not load, or one file given twice",
                     loss=next(iter(sizes)).name if len(sizes) == 1 else None,
                     models=models,
@@ -103,6 +109,8 @@ class IdenticalModels(Rule):
 
 def _suspects(facts: Facts, loss: Loss) -> tuple[tuple[int, int], ...]:
     """The pairs whose squared differences sum to about 0, going by the first pass."""
+    if loss.of_whole_table:
+        return _alike_on_probes(facts.summary(Gather(loss)).prediction[:, :, 0])
     moments = moments_of(facts, loss)
     sums, own = moments.shared, moments.own
     with np.errstate(all="ignore"):
@@ -117,10 +125,19 @@ def _suspects(facts: Facts, loss: Loss) -> tuple[tuple[int, int], ...]:
     )
 
 
+def _alike_on_probes(scores: Floats) -> tuple[tuple[int, int], ...]:
+    """The pairs whose predictions differ on none of some evenly spread rows."""
+    probes = scores[:, :: max(scores.shape[1] // _PROBES, 1)]
+    with np.errstate(invalid="ignore"):
+        differs = np.array([(np.abs(probes - own) > 0).any(axis=1) for own in probes])
+    return tuple((first, second) for first, second in np.argwhere(np.triu(~differs, 1)).tolist())
+
+
 def _compare(first: Floats, second: Floats) -> tuple[float, float, float, float]:
-    shared = ~(np.isnan(first) | np.isnan(second))
+    shared = ~(np.isnan(first[:, 0]) | np.isnan(second[:, 0]))
     values = first[shared]
-    return (values != second[shared]).any(), len(values), values.min(initial=np.inf), values.max(initial=-np.inf)
+    differs, leading = (values != second[shared]).any(), values[:, 0]
+    return differs, len(values), leading.min(initial=np.inf), leading.max(initial=-np.inf)
 
 
 def _cliques(equal: Bools) -> Iterator[list[int]]:

@@ -71,9 +71,8 @@ class UnpairedObservations(Rule):
             )
         worst = pairs[0]
         details = worst.lines()
-        if outcome.plan.is_sample:
-            error = number(worst.standard_error, 2)
-            details.append(f"the gaps move the difference by {number(worst.shift, 2)}; its standard error is {error}")
+        error = number(worst.standard_error, 2)
+        details.append(f"the gaps move the difference by {number(worst.shift, 2)}; its standard error is {error}")
         if len(pairs) > 1:
             others = (f"{pair.models[0]} over {pair.models[1]} on {pair.loss.name}" for pair in pairs[1:])
             details.append(f"also reversed: {listed(others, 2)}")
