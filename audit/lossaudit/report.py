@@ -79,6 +79,9 @@ class LossReport(Leaderboard):
     source: Literal["column", "computed", "none"]
     description: str = Field(description="How a risk is formed, such as 'geometric mean of ratios to naive'.")
     bounds: Range = Field(description="Of the reported risk, from the declaration or the catalogue.")
+    bounds_hold: Literal["always", "almost-surely", "in-sample"] = Field(
+        "always", description="Bounds that hold only in-sample were read off the data, and inference does not use them."
+    )
     row_bounds: Range = Field(description="Of one row, on the scale of `observed`.")
     width: Real = Field(description="The width of `row_bounds`.")
     observed: Range | None = Field(description="The least and greatest row. Never a bound.")

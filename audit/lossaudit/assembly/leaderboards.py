@@ -34,6 +34,7 @@ def loss_report(book: Book, loss: Loss) -> LossReport:
         "source": loss.spec.source,
         "description": loss.description,
         "bounds": loss.report_span(row_bounds),
+        "bounds_hold": loss.bounds_hold,
         "row_bounds": row_bounds,
         "width": known(row_bounds[1] - row_bounds[0]) or 0.0,
         "higher_is_better": loss.reported_higher_is_better,

@@ -15,15 +15,17 @@ def describe(claim: Claim, plan: Plan) -> str:
     margin = _printed(claim.margin) if claim.margin else None
     radius += "" if claim.radius_unit == "risk" else f" ({claim.radius_unit})"
     stated = value + (f" ± {claim.error_bar}" if claim.error_bar else "")
-    members = listed(claim.members or ["none"], 8)
+    members = listed(dict.fromkeys(claim.members or ["none"]), 8)
     sentence = {
         "better": f"{model} is better than {than} on {loss}" + (f" by more than {margin}" if margin else ""),
         "no-worse": f"{model} is no worse than {than} on {loss}" + (f", within {margin}" if margin else ""),
         "equivalent": f"{model} is equivalent to {than} on {loss}" + (f", within {margin}" if margin else ""),
         "best": f"{model} is the best on {loss}" + (" in its table" if claim.highlighted else ""),
-        "at-most": f"{model} has {loss} at most {value}",
-        "at-least": f"{model} has {loss} at least {value}",
-        "value": f"{model} has {loss} {stated}" if than is None else f"{model} minus {than} on {loss} is {stated}",
+        "at-most": f"{model} scores at most {value} on {loss}",
+        "at-least": f"{model} scores at least {value} on {loss}",
+        "value": f"{model} scores {stated} on {loss}"
+        if than is None
+        else f"{model} minus {than} on {loss} is {stated}",
         "dominates": f"{model} is no worse than {than} on {loss} for every observation",
         "near-best": f"{model} is within {radius} of the best on {loss}",
         "localized-class": f"the models within {radius} of the best on {loss} are {members}",

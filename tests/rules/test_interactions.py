@@ -1,0 +1,123 @@
+"""Faults that reach a claim by way of another model, loss or setting."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from lossaudit.errors import AuditError
+from lossaudit.testing import check_rule
+from lossaudit_rules.scale.non_shared_rescaling import NonSharedRescaling
+from support import EXACT, audit, claim, findings, risks, rules_of, table, verdicts
+
+RNG = np.random.default_rng(0)
+LOW, MIDDLE, HIGH, NOISE = RNG.uniform([[0.1], [0.4], [0.7], [0]], [[0.3], [0.6], [0.9], [1]], (4, 200))
+RELATIVE = [
+    ({"relative_to": "c"}, claim("at-most", loss="cost", value=0.9)),
+    ({"relative_to": "c", "mean": "skill"}, claim("at-least", loss="cost", value=0.1)),
+    ({"relative_to": "c", "mean": "win-rate"}, claim("at-least", loss="cost", value=0.6)),
+    ({"mean": "win-rate"}, claim("at-least", loss="cost", value=0.6)),
+]
+
+
+def blamed(report):
+    return [finding.rule for finding in report.findings if finding.claim == "c" and finding.severity == "error"]
+
+
+@pytest.mark.parametrize(("relative", "gate"), RELATIVE)
+def test_a_fault_in_the_opponent_blocks_a_relative_score(relative, gate):
+    losses, rows = {"cost": {"bounds": [0, 1], **relative}}, table(cost={"a": LOW, "b": MIDDLE, "c": HIGH})
+    assert verdicts(audit(rows, losses, gate)) == {"c": "supported"}
+    in_percent = table(cost={"a": LOW, "b": MIDDLE, "c": 100 * HIGH})
+    assert blamed(audit(in_percent, losses, gate)) == ["loss-out-of-bounds"]
+    assert blamed(audit(pd.concat([rows, rows.tail(1)]), losses, gate)) == ["duplicate-observation"]
+
+
+def test_a_fault_in_a_bystander_leaves_a_ratio_alone():
+    rows = table(cost={"a": LOW, "b": 100 * MIDDLE, "c": HIGH})
+    report = audit(rows, {"cost": {"bounds": [0, 1], "relative_to": "c"}}, RELATIVE[0][1])
+    assert verdicts(report) == {"c": "supported"}
+
+
+@pytest.mark.parametrize(("relative", "gate"), RELATIVE)
+def test_a_relative_score_is_a_comparison(relative, gate):
+    rows = table(raw={"a": HIGH, "c": LOW}, cost={"a": HIGH / 100, "c": LOW})
+    report = audit(rows, {"raw": {}, "cost": {"derived_from": "raw", **relative}}, gate)
+    assert blamed(report) == ["non-shared-rescaling"]
+
+
+def test_a_column_derived_from_an_objective_holds_its_penalty():
+    rows = table(objective={"a": LOW, "b": HIGH}, shown={"a": 2 * LOW, "b": 2 * HIGH})
+    losses = {"objective": {"includes_penalty": True}, "shown": {"derived_from": "objective"}}
+    report = audit(rows, losses, claim("better", than="b", loss="shown"))
+    assert blamed(report) == ["regularized-objective"]
+    assert len(findings(report, "regularized-objective")) == 2
+
+
+@pytest.mark.parametrize("store", [np.float64, np.float32, lambda values: values.round(4)])
+@pytest.mark.parametrize("declared", [{}, {"offset": "per-observation"}, {"scale": 2, "offset": "per-observation"}])
+@pytest.mark.parametrize(("scale", "offset"), [(0.5, 0), (2, -3)])
+def test_a_line_for_each_model_beneath_an_offset_for_each_observation(store, declared, scale, offset):
+    shown = {"a": 2 * LOW + NOISE, "b": scale * MIDDLE + offset + NOISE, "c": 2 * HIGH + NOISE}
+    rows = table(cost={"a": LOW, "b": MIDDLE, "c": HIGH}, shown={name: store(each) for name, each in shown.items()})
+    losses = {"cost": {}, "shown": {"derived_from": "cost", **declared}}
+    report = audit(rows, losses, claim("better", "b", "c", "shown"))
+    assert rules_of(report) == {"non-shared-rescaling"}
+    assert verdicts(report) == {"c": "unsupported"}
+    (found,) = check_rule(NonSharedRescaling, rows, {"losses": losses}).findings
+    assert found.models == ["b"]
+    assert found.evidence["constants"]["b"] == {"scale": scale, "offset": offset}
+
+
+@pytest.mark.parametrize("spoil", [lambda values: values**3, lambda values: values + 1e-9 * (values == values.max())])
+def test_other_misfits_are_not_taken_for_lines(spoil):
+    rows = table(cost={"a": LOW, "b": HIGH}, shown={"a": spoil(LOW) + NOISE, "b": spoil(HIGH) + NOISE})
+    report = audit(rows, {"cost": {}, "shown": {"derived_from": "cost", "offset": "per-observation"}})
+    assert rules_of(report) == {"transform-mismatch"}
+
+
+def test_repeats_with_equal_means_tie_in_a_win_rate():
+    runs = [
+        table(cost={"a": [one], "b": [other]}).assign(seed=one) for one, other in [(0.1, 0.3), (0.2, 0.2), (0.3, 0.1)]
+    ]
+    for baseline in ({}, {"relative_to": "b"}):
+        report = audit(pd.concat(runs), {"cost": {"mean": "win-rate", **baseline}}, data=EXACT | {"repeat": "seed"})
+        assert risks(report, "cost") == {"a": 0.5, "b": 0.5}
+
+
+@pytest.mark.parametrize(("data", "errors"), [({}, {"unpaired-observations"}), ({"cluster": "document"}, set())])
+def test_a_reversal_is_measured_against_the_error_of_clusters(data, errors):
+    # On the 1,000 shared rows a trails by 0.01. The standard error is 0.0095 by rows and 0.095 by documents.
+    a = np.r_[np.repeat([0.81, 0.21] * 5, 100), np.full(100, np.nan)]
+    rows = table(cost={"a": a, "b": np.r_[np.full(1000, 0.5), np.ones(100)]}).assign(
+        document=lambda rows: rows.id // 100
+    )
+    assert rules_of(audit(rows, {"cost": {"bounds": [0, 1]}}, data=data)) == errors
+
+
+def test_one_lost_row_between_near_equals_is_no_error_in_a_population():
+    a, b = np.r_[np.tile([0.801, 0.201], 50), np.nan], np.r_[np.full(100, 0.5), 1]
+    report = audit(table(cost={"a": a, "b": b}), {"cost": {"bounds": [0, 1]}}, data=EXACT)
+    assert rules_of(report) == set()
+    assert rules_of(report, "warning") == {"unpaired-observations"}
+
+
+@pytest.mark.parametrize("kind", ["auc", "f1"])
+def test_identical_predictions_under_a_metric_of_the_whole_table(kind):
+    outcome = dict.fromkeys("abc", np.arange(200) % 2)
+    rows = table(score={"a": NOISE, "b": np.r_[np.nan, NOISE[1:]], "c": NOISE[::-1]}, y=outcome)
+    data = {"outcome": "y", "prediction": "score", "prediction_is": "probability"}
+    (found,) = findings(audit(rows, {kind: {"source": "computed"}}, data=data), "identical-models")
+    assert found.message == "a and b have the same predictions on every row that they share (n = 199)"
+
+
+def test_the_report_says_how_bounds_hold():
+    losses = {"cost": {"bounds": [0, 1], "bounds_hold": "in-sample"}}
+    assert audit(table(cost={"a": LOW}), losses).losses["cost"].bounds_hold == "in-sample"
+
+
+@pytest.mark.parametrize(
+    ("loss", "data", "cause"), [({"per": "cost"}, {}, "own denominator"), ({}, {"cluster": "model"}, "names the model")]
+)
+def test_a_column_in_two_roles_is_refused(loss, data, cause):
+    with pytest.raises(AuditError, match=cause):
+        audit(table(cost={"a": LOW, "b": HIGH}), {"cost": loss}, data=data)
