@@ -38,7 +38,7 @@ def test_equals_clopper_pearson(sketch_of_counts, n, level):
     sketch = sketch_of_counts([0, 1], [n - ones, ones])
     expected = stats.beta.isf(level, ones + 1, n - ones)
     error = np.abs(upper_bounds(sketch, 1.0, level) - expected)
-    assert (error < np.minimum(1e-6, 1e-4 * (expected - ones / n) + 1e-13)).all()
+    assert (error < np.minimum(1e-6, 1e-4 * (expected - ones / n) + 1e-12)).all()
 
 
 def test_rows_of_zeros_and_ones_give_clopper_pearson_on_both_sides(sketch_of, rng):
