@@ -6,7 +6,6 @@ plus the bare read of its files where they are not a few Parquet files.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,21 +13,11 @@ import time
 from pathlib import Path
 
 import numpy as np
+from processes import run
 from speed_cases import CASES, Case, Size
 
 COMMAND = [sys.executable, "-m", "lossaudit", "check", "--config", "lossaudit.toml"]
 API = "import lossaudit, sys; lossaudit.check().write('reports', sys.argv[1])"
-
-
-def run(command: list[str], folder: Path) -> tuple[float, float]:
-    """Seconds, and peak MiB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
-        sys.exit(f"{folder.name} ended with status {process.returncode}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def toml(value: object) -> str:
@@ -66,7 +55,6 @@ def main() -> None:
     print(f"{'case':18} {'seconds':>8} {'read':>6} {'MiB':>6} {'ratio':>6}")
     for name in dict.fromkeys(["plain", *(args.names or CASES)]):
         with tempfile.TemporaryDirectory() as scratch:
-            # Another process writes the case, as a child's peak memory starts at its parent's.
             folder, shape = Path(scratch, name), ["--values", str(args.values), "--seed", str(args.seed)]
             subprocess.run([sys.executable, __file__, name, "--write", folder, *shape], check=True)
             case = json.loads((folder / "case.json").read_text())
