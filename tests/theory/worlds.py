@@ -51,6 +51,8 @@ def chain(rng):
         losses[name]["optimal_risk"] = float(np.average(values, axis=1, weights=weights).min())
     seen = rng.random((4, size)) > rng.choice([0, 0, 0.1])
     rows, truth = _rows(weights, np.arange(size) % 2, measured=np.where(seen, values[:4], np.nan)), {}
+    # A large offset beside a small scale would otherwise round the truth more than the audit's own numbers.
+    values = values.astype(np.longdouble)
     for step in range(rng.integers(1, 5)):
         last, name = name, f"unmeasured{step}"
         losses[name] = {"source": "none"}
