@@ -184,7 +184,7 @@ def full_report(models=4, value=None):
 def hostile_report():
     """The full report with `HOSTILE` in every text that a user can supply."""
     ours = {"type", "verdict", "require", "route", "guarantee", "severity", "status", "source", "kind", "missing"}
-    ours |= {"fail_on", "ordered", "rule"}
+    ours |= {"fail_on", "ordered", "rule", "bounds_hold"}
     named = {"models", "losses", "slices", "task", "excess_split"}
 
     def spoil(value, key=None):
