@@ -88,6 +88,22 @@ def test_an_interrupt(moment):
     assert_refused(result.returncode, result.stderr, "interrupted")
 
 
+def test_an_interrupt_does_not_wait_for_a_long_read():
+    endless_read = """
+import threading, time, polars
+from lossaudit.engine import audit
+from lossaudit.loaders.delimited import DelimitedRows
+audit.preload_pandera = lambda _: None
+def read(*_):
+    time.sleep(0.5)
+    os.kill(os.getpid(), signal.SIGINT)
+    threading.Event().wait()
+DelimitedRows.read = read
+"""
+    result = command(endless_read, *CHECK)
+    assert_refused(result.returncode, result.stderr, "interrupted")
+
+
 def test_the_next_audit_clears_up_after_a_kill():
     assert command(f"os.fsync = lambda _: {raising('SIGKILL')}", *CHECK).returncode == -signal.SIGKILL
     assert reports().items() > EARLIER.items()

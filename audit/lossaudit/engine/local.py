@@ -4,7 +4,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -27,6 +27,7 @@ HEADROOM_BYTES = 100 * 2**20
 # Each thread holds a block and its working copies, so this also caps memory.
 _MOST_THREADS = 4
 _TURN_SECONDS = 1e-4
+_WAIT_SECONDS = 0.1
 
 _Result = TypeVar("_Result")
 
@@ -40,6 +41,13 @@ def _taking_turns() -> Iterator[None]:
         yield
     finally:
         sys.setswitchinterval(usual)
+
+
+def _awaited(future: Future[_Result]) -> _Result:
+    """Once Polars is imported, Ctrl-C no longer breaks a wait that has no timeout."""
+    while not wait([future], _WAIT_SECONDS).done:
+        pass
+    return future.result()
 
 
 class LocalScanner:
@@ -65,7 +73,7 @@ class LocalScanner:
             meanwhile()
         census = Census()
         while reading:
-            census.add(reading.popleft().result())
+            census.add(_awaited(reading.popleft()))
             self._progress("reading", len(tasks) - len(reading), len(tasks))
         self._frame = frame = Frame(shuffle.preparation.plan, census)
         self._partitions = shuffle.partitions
@@ -125,5 +133,5 @@ class LocalScanner:
         for done in range(count):
             while len(pending) <= self._threads and done + len(pending) < count:
                 pending.append(self._pool.submit(work, done + len(pending)))
-            yield pending.popleft().result()
+            yield _awaited(pending.popleft())
             self._progress(stage, done + 1, count)
