@@ -53,9 +53,10 @@ class Study:
         self.rows[name], self.losses[name] = values, loss
 
     def risk(self, model: str) -> float:
-        """Its mean cost. The tasks are of one size, so only weights make it differ from the plain mean."""
+        """Its mean cost, as the declaration averages it."""
         rows = self.rows[self.rows.model == model]
-        return float(np.average(rows.cost, weights=rows.w if "weight" in self.data else None))
+        groups = [group for _, group in rows.groupby("task")] if "macro" in self.data else [rows]
+        return float(np.mean([np.average(group.cost, weights=group.get("w")) for group in groups]))
 
     def noise(self, size: float) -> Floats:
         return self.rng.uniform(-size, size, len(self.rows))

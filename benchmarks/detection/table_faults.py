@@ -46,7 +46,8 @@ def bad_weights(study: Study, strength: float) -> None:
 @plants("invalid-ratio")
 def perfect_baseline(study: Study, strength: float) -> None:
     study.add("error", np.abs(study.noise(1)) + 0.1, relative_to="a")
-    study.rows.loc[some_rows(study, strength), "error"] = 0
+    # In every run of an id, since repeats are averaged before they are divided.
+    study.rows.loc[study.is_a & is_in_some_ids(study, strength), "error"] = 0
 
 
 @plants("infinite-risk", "warning")

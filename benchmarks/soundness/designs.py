@@ -74,6 +74,13 @@ def seeded(runs: int, spread: float, rng: Generator) -> Sample:
     return pair(*errors(rng, chances, len(row)), id=row, run=run)
 
 
+def collapsing(rng: Generator) -> Sample:
+    """One training run of a in ten ends at chance, which cancels its lead in the others."""
+    run, row = np.indices((3, 500)).reshape(2, -1)
+    chances = np.where(rng.random(3) < 0.1, 0.9, 0.1)[run]
+    return pair(*errors(rng, [chances, np.full_like(chances, 0.18)], len(row)), id=row, run=run)
+
+
 def cross_validated(tested: Floats, signal: float, rng: Generator) -> Sample:
     """Nearest-centroid learners on two equally good sets of features. `tested` is runs × rows."""
     sign = rng.choice([-1.0, 1.0], tested.shape[1])
@@ -132,4 +139,5 @@ SCENARIOS = [
     Scenario('a fifth of the errors lost, missing = "drop"', informative_gaps, 0.055, data={"missing": "drop"},
              is_beyond=True),
     Scenario("a huge cluster that few samples hold", unseen_cluster, 0.3, data=CLUSTERS, batch=1, is_beyond=True),
+    Scenario("one training run in ten collapses, 3 seeds", collapsing, 0.05, data=RUNS, is_beyond=True),
 ]  # fmt: skip

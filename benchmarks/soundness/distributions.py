@@ -51,6 +51,10 @@ def heavy_tail(tail: str, n: int, rng: Generator) -> Sample:
     return pair(TAILS[tail](rng, n), rng.uniform(0.9, 1.1, n))
 
 
+def wild_tail(rng: Generator) -> Sample:
+    return pair(rng.lognormal(-2, 2, 30), rng.uniform(0.9, 1.1, 30))
+
+
 def percentage(rng: Generator) -> Sample:
     a, b = errors(rng, [0.33, 0.3], 1000)
     return Sample({"x": [a, b]}, 0.1, lambda limit: difference_at_most(1, margin=f"{100 * limit:.9f}%"), a - b, b)
@@ -90,6 +94,7 @@ SCENARIOS = [
     Scenario("win rate, n = 100", win_rate, 0.11, {"x": {"bounds": [1, 5], "relative_to": "b", "mean": "win-rate"}}),
     *(Scenario(f"{tail}, unbounded, n = {n:,}", partial(heavy_tail, tail, n), 5 / n**0.5, UNBOUNDED)
       for tail in TAILS for n in (15, 100, 1000)),
+    Scenario("lognormal with σ = 2, unbounded, n = 30", wild_tail, 1, UNBOUNDED),
     Scenario("RMSE, unbounded, n = 50", root_mean_square, 0.35, {"x": {"bounds": [0, np.inf], "after_mean": "sqrt"}}),
     Scenario("loss per token, n = 50", per_token, 0.05, {"x": {"bounds": [0, 1], "per": "tokens"}}),
     Scenario("rare large loss with no declared bound, n = 100", partial(rare_large, 100), 0.04, UNBOUNDED,
