@@ -112,6 +112,7 @@ class ClaimReport(Part):
     route: Route | None
     guarantee: Guarantee | None
     quantity: str | None = Field(None, description="What `estimate`, `interval` and `region` are of.")
+    scale: str | None = Field(None, description="Their scale, such as 'in log ratios', where it is not the risks'.")
     estimate: Real | None
     interval: Range | None
     region: Range | None = Field(None, description="Where the claim says that the quantity lies.")

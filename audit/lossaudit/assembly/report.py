@@ -12,6 +12,7 @@ from lossaudit.assembly.leaderboards import known, loss_report
 from lossaudit.assembly.rescalings import rescaling_reports
 from lossaudit.assembly.surrogates import surrogate_reports
 from lossaudit.claims.judgement import Shown
+from lossaudit.claims.validate import is_comparison
 from lossaudit.loaders import redact
 from lossaudit.report import (
     Check,
@@ -86,6 +87,7 @@ def _claim(judgement: Judgement) -> ClaimReport:
         route=judgement.route,
         guarantee=decision.guarantee,
         quantity=shown.quantity or None,
+        scale=(judgement.loss.difference_scale or None) if _is_of_row_differences(judgement) else None,
         estimate=None if shown.estimate is None else known(shown.estimate),
         interval=shown.interval,
         region=shown.region,
@@ -95,6 +97,11 @@ def _claim(judgement: Judgement) -> ClaimReport:
         statement=claim.statement,
         location=claim.location,
     )
+
+
+def _is_of_row_differences(judgement: Judgement) -> bool:
+    claim = judgement.claim
+    return is_comparison(claim) and claim.type != "value" and not claim.highlighted
 
 
 def _document(path: str, statements: Sequence["Statement"]) -> DocumentReport:

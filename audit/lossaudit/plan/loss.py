@@ -166,6 +166,13 @@ class Loss:
         """What turns a mean of rows into the reported risk: "sqrt", "exp", "skill" or nothing."""
         return {"geometric": "exp", "skill": "skill"}.get(self.spec.mean, self.spec.after_mean)
 
+    @property
+    def difference_scale(self) -> str:
+        """What differences are measured in, where that is not the scale of the reported risks."""
+        if self.is_logged:
+            return "in log ratios" if self.spec.relative_to is not None else "in logarithms"
+        return {"sqrt": "before the square root", "exp": "before the exponential"}.get(self.reporting or "", "")
+
     def report(self, mean: float) -> float:
         """A mean of rows as the reported risk."""
         if self.reporting is None or math.isnan(mean):

@@ -110,9 +110,11 @@ def measured(claim: ClaimReport) -> str:
     if claim.interval is None:
         return "" if claim.estimate is None else number(claim.estimate)
     low, high = claim.interval
+    scale = f" {claim.scale}" if claim.scale else ""
     if low == high and claim.estimate in (None, low):
-        return number(low)
-    return span(claim.interval) if claim.estimate is None else f"{number(claim.estimate)} {span(claim.interval)}"
+        return number(low) + scale
+    found = span(claim.interval) if claim.estimate is None else f"{number(claim.estimate)} {span(claim.interval)}"
+    return found + scale
 
 
 def judged(claim: ClaimReport) -> str:
