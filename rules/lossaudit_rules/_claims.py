@@ -15,10 +15,16 @@ def observed_words(decision: Decision) -> str:
     if shown is None or shown.interval is None:
         return ""
     low, high = shown.interval
-    name = shown.quantity.rpartition(": ")[2] if " − " in shown.quantity.rpartition(": ")[2] else shown.quantity
+    name = without_loss(shown.quantity)
     if shown.estimate is None or math.isnan(shown.estimate):
         return f"{name} lies in {span(shown.interval)}"
     return f"{name} is {number(shown.estimate)}" + (f", in {span(shown.interval)}" if low != high else "")
+
+
+def without_loss(quantity: str) -> str:
+    """A difference or a gap as it reads in a sentence that has named the loss."""
+    rest = quantity.partition(": ")[2]
+    return f"the {rest}" if rest.startswith("gap of ") else rest if " − " in rest else quantity
 
 
 def needed_words(decision: Decision) -> str:
@@ -26,6 +32,8 @@ def needed_words(decision: Decision) -> str:
     if decision.shown is None or decision.shown.region is None or decision.condition is None:
         return ""
     low, high = decision.shown.region
+    if low == high:
+        return f", and the claim needs it to be {number(low, 6)}"
     return f", and the claim needs it {region_words(replace(decision.condition, low=low, high=high))}"
 
 

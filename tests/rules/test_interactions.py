@@ -121,3 +121,44 @@ def test_the_report_says_how_bounds_hold():
 def test_a_column_in_two_roles_is_refused(loss, data, cause):
     with pytest.raises(AuditError, match=cause):
         audit(table(cost={"a": LOW, "b": HIGH}), {"cost": loss}, data=data)
+
+
+def test_a_difference_in_log_ratios_says_so():
+    rows = table(cost={"a": MIDDLE, "b": MIDDLE[::-1] * 1.001, "c": HIGH})
+    losses = {"cost": {"relative_to": "c", "mean": "skill", "clip": [0.01, 100]}}
+    report = audit(
+        rows, losses, claim("better", than="b", loss="cost"), claim("at-least", id="d", loss="cost", value=0)
+    )
+    assert [each.scale for each in report.claims] == ["in log ratios", None]
+    assert "a − b (in log ratios) is -0.0009995" in findings(report, "within-noise")[0].message
+
+
+def test_one_column_out_of_bounds_is_one_finding():
+    losses = {"cost": {"bounds": [0, 0.5]}, "wins": {"column": "cost", "bounds": [0, 0.5], "mean": "win-rate"}}
+    report = audit(table(cost={"a": LOW, "b": HIGH}), losses, claim("better", than="b", loss="wins"))
+    assert [each.claim for each in findings(report, "loss-out-of-bounds")] == [None, "c"]
+
+
+def test_the_model_with_a_single_run_is_named():
+    rows = pd.concat([table(cost={"a": LOW, "b": HIGH}).assign(seed=0), table(cost={"a": LOW[::-1]}).assign(seed=1)])
+    report = audit(rows, {"cost": {"bounds": [0, 1]}}, claim("better", than="b", loss="cost"), data={"repeat": "seed"})
+    assert findings(report, "within-noise")[0].details == ["b has only one run"]
+
+
+@pytest.mark.parametrize(
+    ("printed", "is_offered"),
+    [("Phi-3-medium-4k-instruct", False), ("Phi-4-mini-4k-instruct", False), ("Phi-3-mnii-4k-instruct", True)],
+)
+def test_an_alias_is_offered_only_for_the_same_model(tmp_path, printed, is_offered):
+    (document := tmp_path / "results.md").write_text(
+        f"| model | cost |\n|---|---|\n| base | 1.0 |\n| {printed} | 2.0 |\n"
+    )
+    rows = table(cost={"base": [1.0], "Phi-3-mini-4k-instruct": [2.0]})
+    (note,) = findings(audit(rows, "cost", documents=[{"path": str(document)}]), "unchecked-statement")
+    assert ("Phi-3-mini-4k-instruct" in note.fix) == is_offered
+
+
+def test_a_model_that_lost_a_whole_small_segment_fails_a_lenient_gate():
+    rows = table(zero_one={"a": [np.nan] * 3, "b": [0.0, 1, 0]})
+    report = audit(rows, None, claim("no-worse", than="b", margin=0.01, require="not-contradicted"))
+    assert blamed(report) == ["unpaired-observations"]

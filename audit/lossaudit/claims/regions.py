@@ -32,7 +32,7 @@ def decide(conditions: Sequence[Condition], evidence: Evidence, levels: Levels) 
     cause = _PLAIN_CAUSES.get(verdict)
     if infinite:
         verdict, cause, deciding = "unsupported", "infinite", [each for each in tested if each[1].infinite]
-    elif verdict == "unsupported" and (gapped := _settled_by_filling(deciding, evidence.drops_gaps)):
+    elif verdict == "unsupported" and (gapped := _blamed_on_gaps(deciding, evidence)):
         cause, deciding = "gaps", gapped
     condition, estimate = max(deciding, key=lambda each: (each[0].overshoot(each[1]), _lead(*each)))
 
@@ -65,6 +65,17 @@ def estimates_for(conditions: Sequence[Condition], evidence: Evidence, level: fl
     return [estimate for estimates in asked for estimate in estimates]
 
 
+def _blamed_on_gaps(unsettled: Sequence[_Tested], evidence: Evidence) -> list[_Tested]:
+    """A model that lost every row is not within noise, however few the rows were."""
+    own = evidence.observed
+    lost = [
+        (condition, estimate)
+        for condition, estimate in unsettled
+        if any(at is not None and own.gaps[at] and not own.count[at] for at in (condition.first, condition.second))
+    ]
+    return lost or _settled_by_filling(unsettled, evidence.drops_gaps)
+
+
 def _settled_by_filling(unsettled: Sequence[_Tested], drops_gaps: bool) -> list[_Tested]:
     """Those with gaps, if some filling would support them all or contradict one."""
     gapped = [(condition, estimate) for condition, estimate in unsettled if estimate.gaps]
@@ -89,8 +100,8 @@ def quantity_name(condition: Condition, evidence: Evidence) -> str:
     if not second:
         return f"{loss.name} of {first}"
     factor = "" if condition.ratio == 1 else f"{number(condition.ratio, 6)} × "
-    scale = " in log ratios" if loss.is_logged else f" before {loss.reporting}" if loss.reporting else ""
-    return f"{loss.name}{scale}: {first} − {factor}{second[0]}"
+    scale = f" ({loss.difference_scale})" if loss.difference_scale else ""
+    return f"{loss.name}: {first} − {factor}{second[0]}{scale}"
 
 
 def _show(condition: Condition, estimate: Estimate, evidence: Evidence) -> Shown:

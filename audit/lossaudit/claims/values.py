@@ -64,11 +64,10 @@ def decide_value_by_bounds(claim: Claim, loss: Loss) -> Decision | None:
 
 def decide_value(claim: Claim, evidence: Evidence) -> Decision:
     names = [model for model in (claim.model, claim.than) if model is not None]
-    risks = _own_risks(names, evidence)
-    if isinstance(risks, Decision):
-        return risks
-    actual = sum(sign * risk for sign, (risk, _) in zip((1, -1), risks.values(), strict=False))
-    tolerance = sum(tolerance for _, tolerance in risks.values())
+    found = _stated_quantity(names, evidence)
+    if isinstance(found, Decision):
+        return found
+    actual, tolerance, steps = found
     printed = Printed(str(claim.value), evidence.loss)
     if printed.is_percent and abs(actual) > 1 and evidence.loss.is_plain and not printed.rounds_from(actual, tolerance):
         # A column with no declared bounds may itself hold percentages.
@@ -86,11 +85,6 @@ def decide_value(claim: Claim, evidence: Evidence) -> Decision:
     shown = Shown(
         _quantity(claim), actual, (actual, actual), (min(low, actual), max(high, actual)) if is_cut_off else (low, high)
     )
-    counts = (evidence.observed.count[evidence.models.index(name)] for name in names)
-    steps = [
-        f"{name} has {number(risks[name][0], 8)} on its {count(size, 'observation')}."
-        for name, size in zip(names, counts, strict=True)
-    ]
     if is_rounded or is_cut_off:
         return Decision("supported", None, "exact", shown, derivation=tuple(steps), facts=facts)
     by_bounds = decide_value_by_bounds(claim, evidence.loss)
@@ -102,6 +96,29 @@ def decide_value(claim: Claim, evidence: Evidence) -> Decision:
         derivation=tuple(steps),
         facts=facts,
     )
+
+
+def _stated_quantity(names: list[str], evidence: Evidence) -> tuple[float, float, list[str]] | Decision:
+    """A risk or a difference of two, its tolerance and its derivation; or the decision where there is none."""
+    places, risks = [evidence.models.index(name) for name in names], _own_risks(names, evidence)
+    if not isinstance(risks, Decision):
+        steps = [
+            f"{name} has {number(risks[name][0], 8)} on its {count(size, 'observation')}."
+            for name, size in zip(names, evidence.observed.count[places], strict=True)
+        ]
+        actual = sum(sign * risk for sign, (risk, _) in zip((1, -1), risks.values(), strict=False))
+        return actual, sum(tolerance for _, tolerance in risks.values()), steps
+    if len(names) == 1 or evidence.loss.reporting or risks.cause == "infinite":
+        return risks
+    # An unknown offset for each observation hides both risks, and cancels where the models have the same rows.
+    difference = evidence.estimate(places[0], places[1], None)
+    if difference.infinite:
+        return Decision("unsupported", "infinite", models=difference.infinite)
+    if difference.gaps.unpaired or difference.gaps.misaligned:
+        return Decision("unsupported", "gaps", models=tuple(names), gaps=difference.gaps, estimate=difference)
+    if not math.isfinite(difference.value):
+        return risks
+    return difference.value, difference.tolerance, evidence.derivation(places[0], places[1], None, 1.0)
 
 
 def decide_highlight(claim: Claim, evidence: Evidence) -> Decision:

@@ -78,7 +78,7 @@ def lines_beneath_offsets(factors: Factors) -> tuple[Chord, ...] | None:
 
 
 def _triangle(*parts: Floats) -> Floats:
-    return np.linalg.qr(np.concatenate(parts, axis=1), mode="r")
+    return np.asarray(np.linalg.qr(np.concatenate(parts, axis=1), mode="r"))
 
 
 def _chord(scale: float, offset: float, scale_doubt: float, offset_doubt: float) -> Chord:

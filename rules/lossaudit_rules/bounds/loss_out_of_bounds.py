@@ -83,10 +83,14 @@ class LossOutOfBounds(Rule):
         losses = [facts.losses[name] for name in failing]
         own = {loss: _at_fault(facts, loss, failing, extremes[loss.name]) for loss in losses}
         counter = CountOutside(tuple((loss, tuple(models.tolist())) for loss, models in own.items() if models.any()))
+        # Losses that average one column in different ways share its finding.
+        by_values: dict[object, Finding] = {}
         for loss, _ in counter.models:
             tallies = facts.summary(counter)
             outside = tallies["outside", loss.name]
             finding = self._report(facts, loss, outside, tallies.get(("nonzero", loss.name)), extremes[loss.name])
+            values = loss.column or loss, loss.per, facts.frame.bounds(loss).tobytes(), outside.counts.tobytes()
+            finding = by_values.setdefault(values, finding)
             yield Fault(finding, Veto(loss.name, frozenset(outside.by_model)))
             for heir in facts.losses.values():
                 if heir.spec.source != "computed" and loss in _lenders(heir):

@@ -60,7 +60,7 @@ class UnnormalizedWidth(Rule):
             message = f"{loss.name} is {fit_words.formula(line, base)}" + (f" ({cause})" if cause else "")
         if has_width:
             shifted = f"({base} {'−' if low > 0 else '+'} {fit_words.constant(abs(low))})" if low else base
-            right = f"{shifted} / {fit_words.constant(high - low)}"
+            right = f"{shifted} / {fit_words.constant(high - low)}" if (low, high) != (0, 1) else f"{base} itself"
             message += f", but normalising {span((low, high))} gives {right}"
             fix = f'store {right}, or set source = "computed" to have that done'
         else:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lossaudit.rule import Block, Bools, Facts, Judgement, Loss, Outcome, Severity, Tally, gap_masks
 from lossaudit.words import span
+from lossaudit_rules._claims import without_loss
 from lossaudit_rules._tallies import Tallies, group_losses
 
 GapKind = Literal["unpaired", "missing", "misaligned"]
@@ -80,5 +81,8 @@ def unsettled_fields(judgement: Judgement, outcome: Outcome, *details: str, **ev
     """The severity, details and evidence of a finding on a claim that gaps leave unsettled."""
     shown, lines = judgement.decision.shown, list(details)
     if shown and shown.interval and outcome.data.missing != "drop":
-        lines.append(f"whatever the gaps hold, {shown.quantity} is only known to lie in {span(shown.interval)}")
+        name, loss = without_loss(shown.quantity), measured_loss(judgement)
+        lines.append(f"whatever the gaps hold, {name} is only known to lie in {span(shown.interval)}")
+        if np.isinf(shown.interval).any() and np.isinf(outcome.frame.row_bounds(loss)).any():
+            lines.append(f"a missing {loss.name} could be any size; with `bounds` or a `clip`, a gap has a worst case")
     return {"severity": "error", "details": lines, "evidence": judgement.decision.gaps._asdict() | evidence}

@@ -94,8 +94,7 @@ def _advise(judgement: Judgement, outcome: Outcome) -> _Advice:
     level = outcome.data.alpha if is_planned else estimate.level
     advice = _Advice(evidence={"units": estimate.units, "unit": noun, "level": estimate.level})
     if estimate.between_runs == math.inf:
-        advice.outlook = "one training run cannot show how much a result owes to its seed"
-        advice.fixes.append('train each model several times; or set repeat_is = "sampling" if the runs share a model')
+        _single_run(advice, judgement, outcome)
     elif any(side.allowance is None for side in sides):
         _open_end(advice, judgement, estimate, noun)
     else:
@@ -115,13 +114,31 @@ def _advise(judgement: Judgement, outcome: Outcome) -> _Advice:
     return advice
 
 
+def _single_run(advice: _Advice, judgement: Judgement, outcome: Outcome) -> None:
+    runs = dict(zip(outcome.models, (outcome.frame.run_sizes > 0).sum(axis=1), strict=True))
+    involved = dict.fromkeys(filter(None, [*judgement.models, judgement.loss.spec.relative_to]))
+    advice.outlook = "one training run cannot show how much a result owes to its seed"
+    if single := [model for model in involved if runs[model] == 1]:
+        advice.details.append(f"{listed(single)} {'has' if len(single) == 1 else 'have'} only one run")
+    advice.fixes += [
+        "train each model several times",
+        f"give a model that has no randomness the same rows under a second {outcome.data.repeat}",
+        'set repeat_is = "sampling" if the runs share a model',
+    ]
+
+
+def _there_are(size: int) -> str:
+    return "there is 1" if size == 1 else f"there are {size:,}"
+
+
 def _open_end(advice: _Advice, judgement: Judgement, estimate: Estimate, noun: str) -> None:
     units = count(estimate.units, noun)
     if judgement.loss.of_whole_table:
         advice.outlook = f"{judgement.loss.name} needs {MIN_UNITS} {noun}s of each class, and some spread among them"
         advice.fixes.append(f"evaluate on more {noun}s of the rarest class")
     elif estimate.units < MIN_UNITS:
-        advice.outlook = f"too few units: a loss with no bounds needs {MIN_UNITS} {noun}s, and there are {units}"
+        found = _there_are(estimate.units)
+        advice.outlook = f"too few units: a loss with no bounds needs {MIN_UNITS} {noun}s, and {found}"
         advice.fixes += [f"evaluate on at least {MIN_UNITS} {noun}s", _DECLARE_BOUNDS]
     elif estimate.gaps:
         advice.outlook = "a missing value could be any size, since the loss has no bounds"
@@ -164,7 +181,7 @@ def _size(advice: _Advice, outcome: Outcome, judgement: Judgement, sides: list[S
             wanted.append(f"{count(advice.evidence['runs_needed'], 'training run')} (there are {runs:,})")
     if growth < math.inf and (growth > 1.001 or not wanted):
         advice.evidence["units_needed"] = roughly(max(growth * estimate.units, estimate.units + 1))
-        wanted.append(f"{count(advice.evidence['units_needed'], noun)} (there are {estimate.units:,})")
+        wanted.append(f"{count(advice.evidence['units_needed'], noun)} ({_there_are(estimate.units)})")
     if is_against and judgement.claim.type != "localized-class":
         outlook = f", and about {' and '.join(wanted)} would contradict it" if wanted else ""
         advice.outlook = f"the estimate is against the claim{outlook}"
@@ -188,6 +205,8 @@ def _range(advice: _Advice, judgement: Judgement, side: Side, estimate: Estimate
             f"{share:.0%} of that comes from the declared range, not from the spread: an unseen {noun} could be "
             f"anywhere in {span(estimate.reach)}, and {count(estimate.units, noun)} can miss a rare one"
         )
+        if judgement.loss.spec.clip is not None:
+            advice.fixes.append("narrow the `clip`, if a narrower one would be the benchmark's rule for any model")
 
 
 def _options(judgement: Judgement, outcome: Outcome, sides: list[Side], estimate: Estimate) -> list[str]:
