@@ -1,6 +1,7 @@
 """A small vocabulary, and a one-line notation for claims."""
 
 import math
+import re
 from pathlib import Path
 
 from lossaudit.documents import LossTerm, Vocabulary, read_document
@@ -12,6 +13,18 @@ VOCABULARY = Vocabulary(
     {"forest": [], "linear": [], "knn-5": []},
     {"accuracy": ACCURACY, "log_loss": LOG_LOSS},
     {"subject": ["law", "physics", "art"]},
+)
+REPORTS = Vocabulary(
+    {name: [] for name in ("Orion-7B", "Vega", "GPT-4o", "BERT-base", "XGBoost", "baseline")},
+    {
+        "accuracy": ACCURACY,
+        "log_loss": LOG_LOSS,
+        "f1": LossTerm([], "f1", "f1", True, (0.0, 1.0)),
+        "bleu": LossTerm([], "bleu", None, True, (0.0, 100.0)),
+        "wer": LossTerm([], "wer", None, False, (0.0, 100.0)),
+        "rmse": LossTerm([], "squared_error", "squared_error", False, (0.0, math.inf), plain=False),
+    },
+    {"task": ["MMLU", "GSM8K"], "language": ["German", "French"]},
 )
 _FORMS = {
     "better": "{model} > {than} {loss}",
@@ -56,7 +69,9 @@ def claims(folder, text, *args, **options):
 
 
 def corpus(name):
-    """Each sentence with its claims. A look-alike has none."""
+    """Each text with the claims that it must give, and those that it may. A look-alike must give none."""
     lines = (Path(__file__).parent / "corpus" / name).read_text(encoding="utf-8").splitlines()
-    pairs = (line.partition(" => ") for line in lines if line and not line.startswith("#"))
-    return [(sentence, expected.split("; ") if expected else []) for sentence, _, expected in pairs]
+    for line in (line for line in lines if line and not line.startswith("#")):
+        text, arrow, reading = [*re.split(" ([=~]>) ", line, maxsplit=1), "", ""][:3]
+        allowed = set(reading.split("; ")) - {""}
+        yield text.replace("\\n", "\n"), allowed if arrow == "=>" else set(), allowed

@@ -53,7 +53,7 @@ def test_random_markup(tmp_path, name, start, markup):
 
 def test_sentences_with_a_word_changed(tmp_path):
     rng, words = random.Random(0), sorted(PHRASES)
-    for sentence, _ in corpus("tuning.txt"):
+    for sentence, *_ in corpus("tuning.txt"):
         changed = sentence.split()
         changed[rng.randrange(len(changed))] = rng.choice(rng.choice([words, NAMES]))
         check(tmp_path, " ".join(changed))

@@ -1,21 +1,34 @@
 import pytest
 
-from documents.reading import ACCURACY, LOG_LOSS, VOCABULARY, claims, corpus, statements, written
+from documents.reading import ACCURACY, LOG_LOSS, REPORTS, VOCABULARY, claims, corpus, statements, written
 from lossaudit.documents import Vocabulary, read_claim
 from lossaudit.errors import AuditError
 
 ANCHOR = "forest has the best accuracy.\n\n"
 
 
-@pytest.mark.parametrize(("sentence", "expected"), corpus("tuning.txt"))
-def test_sentence(tmp_path, sentence, expected):
-    assert sorted(claims(tmp_path, sentence)) == sorted(expected)
+@pytest.mark.parametrize(("sentence", "expected", "allowed"), list(corpus("tuning.txt")))
+def test_sentence(tmp_path, sentence, expected, allowed):
+    assert expected <= set(claims(tmp_path, sentence)) <= allowed
 
 
-def test_held_aside_sentences_are_mostly_read_and_never_misread(tmp_path):
-    found = [(set(claims(tmp_path, sentence)), set(expected)) for sentence, expected in corpus("held_aside.txt")]
-    assert all(read <= expected for read, expected in found)
-    plain = [read == expected for read, expected in found if expected]
+def in_a_report(folder, text):
+    """The claims of a text that follows one plain claim."""
+    opening, *found = claims(folder, f"baseline reaches 1.234 RMSE.\n\n{text}", vocabulary=REPORTS)
+    assert opening == "baseline rmse = 1.234"
+    return set(found)
+
+
+@pytest.mark.parametrize(("text", "expected", "allowed"), list(corpus("reports_tuning.txt")))
+def test_sentence_in_a_report(tmp_path, text, expected, allowed):
+    assert expected <= in_a_report(tmp_path, text) <= allowed
+
+
+@pytest.mark.parametrize(("name", "read"), [("held_aside.txt", claims), ("reports_held_aside.txt", in_a_report)])
+def test_held_aside_sentences_are_mostly_read_and_never_misread(tmp_path, name, read):
+    found = [(text, set(read(tmp_path, text)), expected, allowed) for text, expected, allowed in corpus(name)]
+    assert [text for text, given, _, allowed in found if not given <= allowed] == []
+    plain = [given == expected for _, given, expected, _ in found if expected]
     assert sum(plain) >= 0.9 * len(plain)
 
 

@@ -66,7 +66,15 @@ class Table:
     caption: str = ""
 
 
-Block = Paragraph | Table
+@dataclass
+class Missing:
+    """A file that the document includes, and that is not there."""
+
+    command: str
+    location: Location
+
+
+Block = Paragraph | Table | Missing
 
 
 class _OpenTable:

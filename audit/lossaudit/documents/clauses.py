@@ -7,7 +7,7 @@ from typing import Any
 
 from lossaudit.documents.names import Names, Slice
 from lossaudit.documents.numbers import Figure, is_share
-from lossaudit.documents.roles import Roles
+from lossaudit.documents.roles import NAME_THE_RIVAL, NO_RIVAL, Roles
 from lossaudit.documents.statement import Unreadable
 from lossaudit.documents.vocabulary import LossTerm
 
@@ -28,6 +28,9 @@ class Reading:
         sizes = len(roles.subjects) * len(roles.losses) * max(len(roles.slices), 1) * max(len(roles.others), 1)
         if sizes > _CLAIMS_PER_CLAUSE:
             raise Unreadable("it makes too many claims at once")
+        if roles.is_open:
+            self._open_argument(roles)
+            return
         form = roles.clause.form
         {"values": self._values, "closeness": self._closeness}.get(form, self._order)(roles)
         self._bracketed(roles)
@@ -46,6 +49,18 @@ class Reading:
         if figure.unit.endswith("points") and is_share(self.names.term(loss)):
             raise Unreadable("it gives points, which may be a difference, as a model's value")
         self._claim("value", model, loss, part, value=figure.printed(self.names.term(loss)), error_bar=figure.error_bar)
+
+    def _open_argument(self, roles: Roles) -> None:
+        """Only its conclusion is claimed, as its premise may be about any one of the rivals."""
+        self._beside(roles)
+        self._bracketed(roles)
+        if not roles.via:
+            return
+        if any(merit < 0 or loss == roles.via for loss, merit in roles.losses) or self.names.absence(roles.via):
+            raise Unreadable(NO_RIVAL, NAME_THE_RIVAL)
+        among = [*roles.subjects, *roles.others] if len(roles.others) + 1 < len(self.names.vocabulary.models) else None
+        for loss, part in product(roles.loss_names, roles.parts):
+            self._claim("best", roles.subjects[0], loss, part, roles.via, among=among)
 
     def _order(self, roles: Roles) -> None:
         clause = roles.clause

@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from lossaudit.documents.datasets import named_dataset
 from lossaudit.documents.labels import read_label
 from lossaudit.documents.lexicon import PHRASES
 from lossaudit.documents.names import Names
+from lossaudit.documents.statement import Dataset
 from lossaudit.documents.words import Token, tokenize
 
 _LONGEST = 600
@@ -22,9 +24,11 @@ _ELSEWHERE = _cues(
     r"|^train(?:ing)? (?:set|split)$|(?:all|numbers|results|scores) (?:are )?"
     r"(?:as )?(?:taken|copied|quoted|reported) (?:from|by)|hypothetical|placeholder|made-up|outdated"
     r"|(?:previous|earlier|old|last) (?:release|version|run)s?(?=:|$)"
+    r"|^change ?log$|^(?:version|release) history$|^(?:prior|previous) work$"
 )
 _SUPPOSED = _cues(
     r"hypothes[ie]s|conjecture|suppose|imagine|myths?|misconceptions?|rumou?r|literature|original paper"
+    r"|(?:the|their|its) (?:authors?|developers|creators|vendor) (?:also )?(?:report|claim|state|show|f[io]u?nd)\w*"
     r"|(?:prior|previous|earlier) (?:work|studies|study|papers?|reports?)"
     r"|(?:et al\.?|\[citation\]|\[\d+\])(?: \(\d+\))?,? (?:also )?(?:report|show|f[io]u?nd|claim|observ|r[au]n|stud)\w*"
 )
@@ -37,11 +41,17 @@ _CONDITIONAL = _cues(
 )
 _NARROWED = _cues(
     r"(?:on|for|to|at) (?:[\w-]+ ){1,3}(?:subsets?|subgroups?)"
+    r"|(?:also|additionally|further) (?:evaluate|test|ran|run|trie|benchmark)\w* (?:[\w-]+ ){0,3}on"
+    r"|(?:restrict|limit|narrow|confine)\w* (?:our |the )?(?:attention|ourselves|analysis|evaluation|comparison) to"
+    r"|(?:consider|keep|kept|look)\w* only(?! the test)|we (?:then|now|next) (?:remove|disable|focus)\w*|we ablated?"
     r"|(?:another|a different|a second|other) (?:dataset|benchmark|corpus|split|data)s?"
     r"|^(?:on|for|with|without|when|under|after|among|in) (?!(?:this|our|all|each|the (?:test|table|end)|summary|short,"
     r"|conclusion|addition|particular|contrast|comparison|terms|total|general|average|table|figure)(?!\w))\w+"
 )
 _OTHER_MEASURE = _cues(r"speed|latency|runtime|time|memory|costs?|throughput|efficiency|size|energy|parameters")
+_EVALUATES = _cues(r"(?:evaluat|test|benchmark|report|measur|compar|result|experiment|scor)\w*")
+_SAME_MODEL = re.compile(r"It (?:achieves|obtains|reaches|gets|scores)\b")
+_CARD = re.compile(r"(?i)^model card(?: for|:| -| —)? | model card$")
 _EXCEPT = _cues("except|excluding|without|but|not")
 _PERCENT = re.compile(r"\(%\)|\[%\]|\bin (?:%|percent\b)")
 _NUMBERING = re.compile(r"^(?:(?:table|tab\.)\s*\w{1,4}[.:]|\d{1,2}(?:\.\d{1,2})*[.)]?\s)\s*", re.IGNORECASE)
@@ -65,15 +75,18 @@ class Context:
     vague: str | None = None
     # The headings and captions that may name a setting that the data does not know.
     setting: tuple[str, ...] = ()
+    dataset: Dataset | None = None
+    # The models that were last spoken of, which a comparison with no "than" is about.
+    nearby: tuple[str, ...] = ()
 
     def under(self, title: str, names: Names) -> "Context":
         """The context below a heading, a caption or a line that ends in a colon."""
         title = _NUMBERING.sub("", title[:_LONGEST]).strip(" .")
-        label = read_label(title.removesuffix(":"), names)
+        label = read_label(_CARD.sub("", title.removesuffix(":")), names)
         # Later sentences of a caption discuss the results rather than say what they are of.
         opening = re.split(r"(?<!vs)(?<!avg)(?<!acc)\. ", title, maxsplit=1, flags=re.IGNORECASE)[0]
         tokens = [choices[0] for choices in tokenize(opening, names)]
-        same_model = label.understood or any(token.symbol == "H" for token in tokens)
+        same_model = label.understood or _SAME_MODEL.match(title) or any(token.symbol == "H" for token in tokens)
         context = replace(self, model=label.model or (self.model if same_model else None))
         in_title = tokens if opening == title else [choices[0] for choices in tokenize(title, names)]
         losses = _meanings(tokens, "L") or _meanings(in_title, "L")
@@ -87,17 +100,21 @@ class Context:
             context = replace(context, percent=True)
         if label.understood:
             return context
-        context = replace(context, setting=(*self.setting, title))
+        dataset = named_dataset(opening, tokens) if context.where == self.where else None
+        context = replace(context, setting=(*self.setting, title), dataset=dataset or self.dataset)
         if cue := _ELSEWHERE.search(title):
             context = replace(context, foreign=f'it stands under "{cue[0]}", so it may be about other data')
         conditional = _CONDITIONAL.search(title) if title.endswith(":") else None
         narrowed = _NARROWED.search(title) if (context.where, context.vague) == (self.where, self.vague) else None
         return context._doubted(conditional or _WISHED.search(title) or _SUPPOSED.search(title) or narrowed)
 
-    def after(self, sentence: str) -> "Context":
+    def after(self, sentence: str, tokens: list[Token]) -> "Context":
         """The context of the sentences that follow one that was not read."""
         sentence = sentence[:_LONGEST]
-        return self._doubted(_SUPPOSED.search(sentence) or _ELSEWHERE.search(sentence) or _NARROWED.search(sentence))
+        sets_scene = len(tokens) < 3 or _EVALUATES.search(sentence)
+        dataset = named_dataset(sentence.rstrip("."), tokens) if sets_scene else None
+        context = replace(self, dataset=dataset) if dataset else self
+        return context._doubted(_SUPPOSED.search(sentence) or _ELSEWHERE.search(sentence) or _NARROWED.search(sentence))
 
     def _doubted(self, cue: re.Match[str] | None) -> "Context":
         return (

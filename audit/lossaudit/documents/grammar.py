@@ -65,18 +65,19 @@ _FORMS: list[tuple[Form, str]] = [
     ("values", "(?:{losses} [i:])?{figure}L?[pb]M(?:(?:,?[&v]|,){figure}[pb]M)* "),
     ("values", "{losses} [i:]{figures}p{models},?R"),
     ("values", "(?:{item}i?h[bw]|e{item}[pw])M "),
+    ("values", "[wp](?P<subject>M),?{losses} i{figures} "),
     ("values", "MsNL? "),
     ("values", "{models}"),
 ]
 _CONNECTOR = re.compile(r",?[&x]?[→←],?|,?[&x],?|,?[wvfu]|[,:]")
-_OPENING = re.compile(r"[&x]?[→←w]?,?")
+_OPENING = re.compile(r"[&x]?(?:[→←]|w(?!M,?L))?,?")
 
 # What adds nothing to a name: "the A model", "accuracy score", "test accuracy", "the S subset".
 _REDUNDANT = [
     re.compile(pattern)
     for pattern in (
         r"^([-,]+)|(,-+,)(?=[hikWXYV])|(-)",
-        r"(q)(?=N)|(r)(?=[NLIUk]|DL)|(?<=L)(z)|→,?[PM]?(!)|(?<=M)(,n,)|(?<=tM)(h)$|(?<=L)(h)(?=bMi)",
+        r"(q)(?=h?N)|(r)(?=[NLIUk]|DL)|(?<=L)(z)|→,?[PM]?(!)|(?<=M)(,n,)|(?<=tM)(h)$|(?<=L)(h)(?=bMi)",
         r"(?<=,)(,+)|(,+)$|(?<=M)(n)|(?<=L)(k)|(?<=S)([Dd]+)|(?<=D)(D+)|(?<=[MLS])(\(n\))",
         r"(n)(?=M)|(D)(?=L)|([Dd])(?=S)|(n,)M(,|$)|(n\()M(\))|(\()vNpM(\))",
     )

@@ -10,9 +10,9 @@ _LONGEST = 200
 _PERCENT = re.compile(r"(?:\bin )?%|\bpercent\b", re.IGNORECASE)
 _DECORATION = re.compile(
     r"[(\[](?:ours?|baseline|proposed|this work|new|citation|\d{1,3}(?:, ?\d{1,3})*(?=\])|[^()]{1,40}et al[^()]{0,12}"
-    r"|(?:higher|lower|larger|smaller)(?: is|,| =)? better|n ?= ?[\d,]+)[)\]]"
+    r"|(?:higher|lower|larger|smaller)(?: is|,| =)? better|n ?= ?[\d,]+|(?:in )?nats|9\d ?% ci)[)\]]"
     r"|\^[\w,*†‡]{1,3}$|[¹²³⁴⁵⁶⁷⁸⁹]+$"
-    r"|\(?(?:mean ?)?± ?(?:std|sd|sem?|stderr|s\.[de]\.|(?:9\d ?% )?ci)\.?\)?|\(9\d ?% ci\)|\(rank\)",
+    r"|\(?(?:mean ?)?± ?(?:std|sd|sem?|stderr|s\.[de]\.|(?:9\d ?% )?ci)\.?\)?|\(rank\)|(?<=[(,]) ?\d{1,2}-shot\b",
     re.IGNORECASE,
 )
 _AVERAGE = {"avg", "average", "mean", "macroavg", "macroaverage"}
@@ -21,6 +21,8 @@ _NEUTRAL = {
     *("test", "eval", "evaluation", "heldout", "holdout", "set", "score", "scores", "value", "values", "result"),
     *("results", "metric", "metrics", "performance", "summary", "main", "final", "leaderboard", "comparison"),
     *("model", "models", "dataset", "datasets", "task", "tasks", "benchmark", "on", "the", "for", "of", "by", "per"),
+    # What lm-evaluation-harness prints where a task has no filter.
+    "none",
 }
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lossaudit import limits
+from lossaudit.declaration.models import Location
 from lossaudit.documents import latex_commands as known
-from lossaudit.documents.blocks import Block, Builder, Paragraph, Table
+from lossaudit.documents.blocks import Block, Builder, Missing, Paragraph, Table
 from lossaudit.documents.html import CODE
 from lossaudit.documents.latex_tokens import Node, Stream, flat, parse, symbol
 from lossaudit.errors import AuditError
@@ -245,7 +246,10 @@ class _Reader:
         if path in self._open_files:
             raise AuditError(f"{place} includes itself")
         if not exists:
-            raise AuditError(f"{place} names no file")
+            self.builder.blocks.append(Missing(f"\\input{{{name}}}", Location(file=self.builder.file, line=node.line)))
+            # What it would have printed is unknown, so the sentence or cell around it cannot be read.
+            self._print(CODE if self.builder.in_table else f" {CODE}. ", node)
+            return
         source = read_text(path, limits.DOCUMENT_BYTES)
         # Each reading is charged a minimum, so that tiny files cannot multiply without bound.
         self._bytes += max(len(source), 1024)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from lossaudit.documents.blocks import Cell, Table
@@ -13,6 +13,7 @@ from lossaudit.documents.numbers import Figure, read_cell
 _HEADER_ROWS = 6
 _LABEL_COLUMNS = 12
 _DATA_HEADER = re.compile(r"\b(?:data ?set|data|split|subset|task|benchmark|language|domain|corpus)s?\b", re.IGNORECASE)
+_RUN_HEADER = re.compile(r"seed|fold|epoch|step|run|trial|checkpoint", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ class _Layout:
         self._figure = cache(read_cell)
         self._header: list[list[Cell]] = []
         self._above: dict[int, tuple[Heading, ...]] = {}
+        self._pairs: dict[int, list[tuple[Heading, ...]]] = {}
         self._carried: dict[int, Cell] = {}
         self._texts: dict[int, set[str]] = {}
         for row in table.rows[1:]:
@@ -70,7 +72,7 @@ class _Layout:
                 if not in_header:
                     self._header, section, block = [], None, block + 1
                 self._header.append(row)
-                self._above, in_header = {}, True
+                self._above, self._pairs, in_header = {}, {}, True
             else:
                 in_header = False
                 yield from self._row(row, index, section, block)
@@ -114,7 +116,8 @@ class _Layout:
         return headings[-1].cell.text if (headings := self._headings(column)) else ""
 
     def _holds_results(self, column: int) -> bool:
-        return any(it.label.loss or it.label.model or it.label.slices for it in self._headings(column))
+        named = any(it.label.loss or it.label.model or it.label.slices for it in self._headings(column))
+        return named or bool(self._paired(column))
 
     def _row(self, row: list[Cell], index: int, section: Heading | None, block: int) -> Iterator[Spot]:
         # Two tables set side by side repeat the first column's title.
@@ -144,8 +147,26 @@ class _Layout:
             for column in numbers:
                 cell = row[column]
                 spans = _at(row, column + 1) is cell
-                figure = None if spans else self._figure(cell.text)
-                yield Spot(cell, figure, (index, start), column, self._headings(column), labels, section, block)
+                for part, above in self._parts(cell, column):
+                    figure = None if spans else self._figure(part.text)
+                    yield Spot(part, figure, (index, start), column, above, labels, section, block)
+
+    def _parts(self, cell: Cell, column: int) -> list[tuple[Cell, tuple[Heading, ...]]]:
+        """The cell with its headings; or each half of "86.0 / 0.50" under "Accuracy / Log loss"."""
+        pairs, texts = self._paired(column), cell.text.split("/")
+        if len(texts) != len(pairs):
+            return [(cell, self._headings(column))]
+        return [(Cell(text.strip(), cell.location), headings) for text, headings in zip(texts, pairs, strict=True)]
+
+    def _paired(self, column: int) -> list[tuple[Heading, ...]]:
+        """The headings of each loss, if the column's title lists several."""
+        if column not in self._pairs:
+            above = self._headings(column)
+            titles = above[-1].cell.text.split("/", _LABEL_COLUMNS) if above and not above[-1].label.understood else []
+            halves = [Heading(self._label(title.strip()), replace(above[-1].cell, text=title)) for title in titles]
+            is_list = any(half.label.loss for half in halves)
+            self._pairs[column] = [(*above[:-1], half) for half in halves if is_list]
+        return self._pairs[column]
 
     def _row_heading(self, cell: Cell, column: int, *, leading: bool) -> Heading | None:
         """The cell as a label of its row, if it is one."""
@@ -156,6 +177,8 @@ class _Layout:
         is_model_column = title.lower() in ("model", "system", "method")
         label = self._label(cell.text, slice_column)
         if self._figure(cell.text) and not slice_column:
+            if leading and _RUN_HEADER.fullmatch(title) and len(self._texts.get(column, ())) > 1:
+                return Heading(Label(f"{title} {cell.text}", understood=False), cell)
             return Heading(label, cell) if is_model_column and label.model else None
         if holds_results and (column or not leading):
             return None

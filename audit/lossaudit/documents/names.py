@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -98,8 +98,11 @@ class Index(Generic[Meaning]):
 
     def nearest(self, text: str) -> Meaning | None:
         wanted = key(text)[:80]
-        around = [known for known in self._keys if min(len(known), len(wanted)) > 3 and _nested(known, wanted)]
-        close = get_close_matches(wanted, around, n=1, cutoff=0) or get_close_matches(wanted, self._keys, 1, 0.75)
+        around = [known for known in self._keys if min(len(known), len(wanted)) > 2 and _nested(known, wanted)]
+        # Another size or version is another model, so beyond that only a slip of spelling is near.
+        digits = list(filter(str.isdigit, wanted))
+        alike = [known for known in self._keys if list(filter(str.isdigit, known)) == digits]
+        close = get_close_matches(wanted, around, n=1, cutoff=0) or get_close_matches(wanted, alike, 1, 0.87)
         return self._by_key[close[0]][0][1] if close else None
 
 
@@ -154,11 +157,11 @@ class Names:
     def only_loss(self) -> str | None:
         return next(iter(self.vocabulary.losses)) if len(self.vocabulary.losses) == 1 else None
 
-    def alias_hint(self, texts: Sequence[str]) -> str | None:
-        """How to declare the first of these texts that is nearly a name."""
+    def alias_hint(self, texts: Sequence[str], taken: Collection[str] = ()) -> str | None:
+        """How to declare the first of these texts that is nearly a name. `taken` models have their own row."""
         self._hints_left -= 1
         for text in texts[:6] if self._hints_left >= 0 else ():
-            if model := self.models.nearest(text):
+            if (model := self.models.nearest(text)) and model not in taken:
                 return f'if it means {model}, add "{text}" to that model\'s aliases, or pass --alias "{text}={model}"'
             if loss := self.losses.nearest(text):
                 return f'if it means {loss}, add "{text}" to that loss\'s aliases'

@@ -19,10 +19,11 @@ _DECIMAL_COMMA = re.compile(r"(?<![\d.,])(?:0,\d+|\d+,(?:\d{1,2}|\d{4,}))(?![\d.
 # Footnote marks, medals and the like, short of the crosses and question marks that may deny what they stand by.
 ORNAMENT = r"[*†‡§¶∗⋆•↑↓▲▼\u2600-\u2714\u2728\u2b50\ufe0f\U0001f300-\U0001f6aa\U0001f947-\U0001f949]"
 _MARKS = rf"(?:{ORNAMENT}|[ ¹²³⁴⁵⁶⁷⁸⁹]|(?<!\b10)\^(?!\(?±)[\w,]{{0,5}})*+"
+_NO_WORDS = r"(?:[^()\[\]A-Za-z]|\b(?:to|CI|[nNp](?= ?[=<]))\b)*+"
 _CELL = re.compile(
     rf"{_MARKS}(?P<number>[-+]?{UNSIGNED}) ?(?P<percent>%)?{_MARKS}"
     rf"(?:[_^]?\(?{PLUS_MINUS} ?(?P<bar>{UNSIGNED}) ?(?P<bar_percent>%)?\)?|_{UNSIGNED})?{_MARKS}"
-    rf"(?:_?(?:\([^()A-Za-z]*+(?:st|nd|rd|th|pp)?\)|\[[^\[\]A-Za-z]*+\]){_MARKS}){{0,2}}"
+    rf"(?:_?(?:\({_NO_WORDS}(?:st|nd|rd|th|pp)?\)|\[{_NO_WORDS}\]){_MARKS}){{0,2}}"
 )
 
 
@@ -85,3 +86,12 @@ def read_cell(text: str) -> Figure | None:
     if not match:
         return None
     return Figure(match["number"], "%" if match["percent"] or match["bar_percent"] else "", match["bar"])
+
+
+def agree(one: Figure, other: Figure) -> bool:
+    """Whether two numbers may be one, printed to other digits or as a percentage."""
+    steps = 10.0**-one.decimals, 10.0**-other.decimals
+    return any(
+        abs(float(one.amount) - float(other.amount) * scale) <= max(steps[0], steps[1] * scale) * 0.51
+        for scale in (1, 100, 0.01)
+    )

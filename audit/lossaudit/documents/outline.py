@@ -1,52 +1,142 @@
 """Reads each block in the context of the headings and the line that introduce it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
 
-from lossaudit.documents.blocks import Block, Paragraph, Table
+from lossaudit.documents.blocks import Block, Missing, Paragraph, Table
 from lossaudit.documents.context import Context
+from lossaudit.documents.datasets import is_ordinary
+from lossaudit.documents.labels import Label, read_label
 from lossaudit.documents.layout import find_spots
 from lossaudit.documents.names import Names
-from lossaudit.documents.sentences import SentenceReader
-from lossaudit.documents.statement import Statement
+from lossaudit.documents.sentences import SentenceReader, may_hold_a_result
+from lossaudit.documents.statement import Dataset, Statement
 from lossaudit.documents.tables import ReadTable
 
 _CAPTION = re.compile(r"(?:table|tab\.) ?\w{0,4}[.:]", re.IGNORECASE)
 _POINTER = re.compile(r"\b(?:below|following|follows?|(?:this|the) table)\b", re.IGNORECASE)
 _NOTE_LENGTH = 600
+_NO_FILE, _ADD_FILE = "it names no file", "create the file before the audit, or correct its name"
 
 
-def read_blocks(blocks: Sequence[Block], names: Names, root: Context) -> Iterator[Statement | ReadTable]:
-    sections = [(0, root)]
-    # The lines that introduce what is being read, each with its depth in lists and the context under it.
-    lead_ins: list[tuple[int, Context]] = []
-    introduces = False
-    for index, block in enumerate(blocks):
-        if isinstance(block, Paragraph) and block.role == "heading":
-            while sections[-1][0] >= block.level:
-                sections.pop()
-            outer, lead_ins, introduces = sections[-1][1], [], False
-            yield from (found for found in SentenceReader(names, outer).statements(block) if found.claims)
-            sections.append((block.level, outer.under(str(block.text), names)))
-            continue
-        # A line introduces the list below it, or else the one block that follows it.
-        depth = block.level if isinstance(block, Paragraph) else 0
-        while lead_ins and lead_ins[-1][0] >= depth and not (introduces and not depth):
-            lead_ins.pop()
-        context, introduces = (lead_ins or sections)[-1][1], False
-        if isinstance(block, Table):
-            yield _table(block, names, context, _prose(blocks, index - 1), _prose(blocks, index + 1))
-            continue
-        statements = list(SentenceReader(names, context).statements(block))
-        yield from statements
-        following = blocks[index + 1] if index + 1 < len(blocks) else None
-        is_table = isinstance(following, Table)
-        if depth and not is_table and not (isinstance(following, Paragraph) and following.level > depth):
-            continue
-        if following and (title := _introduction(str(block.text), before_table=is_table, is_result=bool(statements))):
-            lead_ins = lead_ins if depth else []
-            lead_ins.append((depth, (lead_ins or sections)[-1][1].under(title, names)))
-            introduces = True
+class Outline:
+    """A document's statements and tables, and what tells which data they are of."""
+
+    def __init__(self, blocks: Sequence[Block], names: Names, root: Context) -> None:
+        self.parts: list[Statement | ReadTable] = []
+        self.title = _title(blocks)
+        # The text before the first claim, and each unknown dataset that has claims.
+        self.opening: list[str] = []
+        self.datasets: set[Dataset] = set()
+        self._names, self._has_claims = names, False
+        self._may_hold = lru_cache(maxsize=2)(partial(may_hold_a_result, names=names))
+        self._nearby: tuple[str, ...] = ()
+        self._read(blocks, root)
+
+    def _read(self, blocks: Sequence[Block], root: Context) -> None:
+        names, sections = self._names, [(0, root)]
+        strangers = _strangers_among_slices(blocks, names)
+        # The lines that introduce what is being read, each with its depth in lists and the context under it.
+        lead_ins: list[tuple[int, Context]] = []
+        introduces = False
+        for index, block in enumerate(blocks):
+            following = blocks[index + 1] if index + 1 < len(blocks) else None
+            if isinstance(block, Missing):
+                self.parts.append(Statement(block.location, "sentence", block.command, reason=_NO_FILE, fix=_ADD_FILE))
+                continue
+            if isinstance(block, Paragraph) and block.role == "heading":
+                while sections[-1][0] >= block.level:
+                    sections.pop()
+                outer, lead_ins, introduces = sections[-1][1], [], False
+                self.parts += [found for found in self._sentences(block, outer) if found.claims]
+                if _is_heading(following, block.level):
+                    continue
+                inner = outer.under(str(block.text), names)
+                if index in strangers and inner.dataset == outer.dataset:
+                    inner = replace(inner, vague=f'"{block.text}" stands among slices, and is none in the data')
+                sections.append((block.level, inner))
+                continue
+            # A line introduces the list below it, or else the one block that follows it.
+            depth = block.level if isinstance(block, Paragraph) else 0
+            while lead_ins and lead_ins[-1][0] >= depth and not (introduces and not depth):
+                lead_ins.pop()
+            context, introduces = (lead_ins or sections)[-1][1], False
+            if isinstance(block, Table):
+                self._add_table(_table(block, names, context, _prose(blocks, index - 1), _prose(blocks, index + 1)))
+                continue
+            statements = self._sentences(block, context)
+            self.parts += statements
+            is_table = isinstance(following, Table)
+            if not following or (depth and not is_table and not _is_deeper(following, depth)):
+                continue
+            if isinstance(following, Paragraph) and not following.level and not self._may_hold(str(following.text)):
+                continue
+            if title := _introduction(str(block.text), before_table=is_table, is_result=bool(statements)):
+                lead_ins = lead_ins if depth else []
+                lead_ins.append((depth, (lead_ins or sections)[-1][1].under(title, names)))
+                introduces = True
+
+    def _sentences(self, paragraph: Paragraph, context: Context) -> list[Statement]:
+        text, statements = str(paragraph.text), []
+        if self._may_hold(text):
+            reader = SentenceReader(self._names, replace(context, nearby=self._nearby))
+            statements = list(reader.statements(paragraph))
+            self._note([found.dataset for found in statements if found.claims], reader.mentioned)
+        if not self._has_claims:
+            self.opening.append(text)
+        return statements
+
+    def _add_table(self, table: ReadTable) -> None:
+        self.parts.append(table)
+        entries = table.entries.values()
+        self._note([table.dataset_of(entry) for entry in entries], dict.fromkeys(entry.model for entry in entries))
+
+    def _note(self, datasets: list[Dataset | None], models: Collection[str]) -> None:
+        self._has_claims = self._has_claims or bool(datasets)
+        self.datasets.update(filter(None, datasets))
+        self._nearby = tuple(models) if len(models) > 1 else self._nearby
+
+
+def _is_deeper(block: Block, depth: int) -> bool:
+    return isinstance(block, Paragraph) and block.level > depth
+
+
+def _is_heading(block: Block | None, level: int) -> bool:
+    """Whether it ends a section of this level."""
+    return isinstance(block, Paragraph) and block.role == "heading" and block.level <= level
+
+
+def _headings(blocks: Sequence[Block]) -> Iterator[tuple[int, Paragraph]]:
+    return ((index, it) for index, it in enumerate(blocks) if isinstance(it, Paragraph) and it.role == "heading")
+
+
+def _title(blocks: Sequence[Block]) -> str:
+    """The heading that the whole document stands under."""
+    headings = list(_headings(blocks))
+    if not headings or headings[0][0] or any(it.level <= headings[0][1].level for _, it in headings[1:]):
+        return ""
+    return str(headings[0][1].text)
+
+
+def _strangers_among_slices(blocks: Sequence[Block], names: Names) -> set[int]:
+    """The places of headings such as "Chemistry" beside "Law" and "Physics", where the data has only those two."""
+    parents = [(0, -1)]
+    siblings: dict[int, list[tuple[int, Label]]] = defaultdict(list)
+    for index, heading in _headings(blocks) if names.vocabulary.slices else ():
+        while parents[-1][0] >= heading.level:
+            parents.pop()
+        siblings[parents[-1][1]].append((index, read_label(str(heading.text), names)))
+        parents.append((heading.level, index))
+    return {
+        index
+        for group in siblings.values()
+        if 2 * sum(bool(label.slices) for _, label in group) >= len(group)
+        for index, label in group
+        if not label.understood and len(words := label.text.split()) < 4 and not any(map(is_ordinary, words))
+    }
 
 
 def _introduction(text: str, *, before_table: bool, is_result: bool) -> str | None:

@@ -1,14 +1,14 @@
 """Reads a document, or one sentence, into claims."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from lossaudit import limits
 from lossaudit.declaration.models import Claim, Requirement
 from lossaudit.documents.context import Context
+from lossaudit.documents.datasets import in_title, settle_datasets
 from lossaudit.documents.names import Names
-from lossaudit.documents.outline import read_blocks
+from lossaudit.documents.outline import Outline
 from lossaudit.documents.sentences import SentenceReader, claims_of, split_sentences
 from lossaudit.documents.statement import Statement, Unreadable, shortened
 from lossaudit.documents.tables import ReadTable, settle_settings
@@ -27,17 +27,19 @@ def read_document(
     """Every statement that looks like a result, in the document's order. `loss` is meant where none is named."""
     names, file = Names(vocabulary), shown_path(path)
     context = Context(loss or names.only_loss, is_declared=loss is not None)
-    parts = list(_read(path, names, context))
-    settle_settings([part for part in parts if isinstance(part, ReadTable)])
+    outline = _read(path, names, context)
+    own_data = in_title(outline.datasets, outline.title)
+    settle_settings([part for part in outline.parts if isinstance(part, ReadTable)], own_data)
     statements, claims = [], 0
-    for part in parts:
+    for part in outline.parts:
         for statement in part.statements() if isinstance(part, ReadTable) else [part]:
             claims += len(statement.claims)
             limits.enforce(file, "claims", claims, limits.CLAIMS)
             if require != "supported":
                 statement = replace(statement, claims=[claim.but(require=require) for claim in statement.claims])
             statements.append(statement)
-    if not claims:
+    statements = settle_datasets(statements, outline.datasets - own_data, " ".join(outline.opening))
+    if not any(statement.claims for statement in statements):
         raise AuditError(_nothing_to_check(file, statements, vocabulary))
     return statements
 
@@ -60,21 +62,23 @@ def read_claim(sentence: str, vocabulary: Vocabulary) -> list[Claim]:
     return claims
 
 
-def _read(path: Path, names: Names, context: Context) -> Iterator[Statement | ReadTable]:
+def _read(path: Path, names: Names, context: Context) -> Outline:
     source = read_text(path, limits.DOCUMENT_BYTES)
     if path.suffix.lower() in _LATEX:
         from lossaudit.documents.latex import read_latex
 
-        yield from read_blocks(read_latex(source, path), names, context)
-        return
+        return Outline(read_latex(source, path), names, context)
     from lossaudit.documents.markdown import read_markdown, split_front_matter
 
     front_matter, body = split_front_matter(source)
+    outline = Outline(read_markdown(body, shown_path(path)), names, context)
+    outline.opening.append(front_matter)
     if "model-index" in front_matter:
         from lossaudit.documents.model_card import read_model_index
 
-        yield ReadTable(names, context, read_model_index(front_matter, shown_path(path), names), kind="metadata")
-    yield from read_blocks(read_markdown(body, shown_path(path)), names, context)
+        spots = read_model_index(front_matter, shown_path(path), names)
+        outline.parts.insert(0, ReadTable(names, context, spots, kind="metadata"))
+    return outline
 
 
 def _known(vocabulary: Vocabulary) -> str:

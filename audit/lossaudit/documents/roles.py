@@ -12,6 +12,8 @@ from lossaudit.documents.statement import Unreadable
 
 NO_LOSS = "it names no loss"
 NAME_THE_LOSS = "name the loss, or set `loss` for this document"
+NO_RIVAL = "it does not say what the model is compared with"
+NAME_THE_RIVAL = 'add "than" and the other model'
 _SCORING = re.compile("achiev|reach|scor|attain|obtain|get|got")
 
 
@@ -24,6 +26,8 @@ class Roles:
     losses: list[tuple[str, int]] = field(default_factory=list)
     slices: list[Slice] = field(default_factory=list)
     via: str | None = None
+    # An argument that names no rival, and so is taken to be against the models around it.
+    is_open: bool = False
 
     @property
     def loss_names(self) -> list[str]:
@@ -53,7 +57,7 @@ def assign_roles(clauses: Sequence[Clause], names: Names, context: Context, befo
         roles.subjects = _subjects(late or clause, before, context, opens=not found)
         roles.slices = _slices(clause, before, names, context, sliced=sliced)
         roles.losses = _losses(clause, (before, following), named, names, context)
-        roles.others = _others(roles, before, following, names)
+        roles.others = _others(roles, before, following, names) or _open_rivals(roles, clauses, names, context)
         if before:
             _link(roles, before, leading_cause=len(found) == 1 and "←" in before.clause.connector)
         found.append(before := roles)
@@ -195,15 +199,37 @@ def _others(roles: Roles, before: Roles | None, following: Clause | None, names:
         return rest
     if before and before.others and "I" not in clause.symbols:
         if roles.subjects == before.subjects:
+            roles.is_open = before.is_open
             return before.others
         if roles.subjects == before.others:
             return before.subjects
     goes_on = following and _meanings(following, "M", "subject", "owner") in ([], roles.subjects)
     if following and goes_on and clause.find("C") and (others := _meanings(following, "M", "other")):
         return others
-    if len(rest) == 1 and "I" not in clause.symbols:
-        return rest
-    raise Unreadable("it does not say what the model is compared with", 'add "than" and the other model')
+    return rest if len(rest) == 1 and "I" not in clause.symbols else []
+
+
+def _open_rivals(roles: Roles, clauses: Sequence[Clause], names: Names, context: Context) -> list[str]:
+    """The rivals in "A has lower loss, so it is more accurate", which argues from a surrogate whoever they are."""
+    if roles.clause.form == "values":
+        return []
+    argues = len(clauses) == 2 and any(set(clause.connector) & set("→←") for clause in clauses)
+    plain = all(clause.find("CU") and not clause.find("NI", "gap", "lead", "amount", "pair") for clause in clauses)
+    named = {token.meaning for clause in clauses for token in clause.find("M")}
+    rivals = [model for model in context.nearby or names.vocabulary.models if model not in roles.subjects]
+    favours = len(rivals) == 1 or all(merit > 0 for _, merit in roles.losses)
+    if not (
+        argues
+        and plain
+        and roles.clause.find("C")
+        and rivals
+        and favours
+        and len(roles.subjects) == 1
+        and named <= set(roles.subjects)
+    ):
+        raise Unreadable(NO_RIVAL, NAME_THE_RIVAL)
+    roles.is_open = len(rivals) > 1
+    return rivals
 
 
 def _link(roles: Roles, before: Roles, *, leading_cause: bool) -> None:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from dataclasses import replace
+from itertools import islice, pairwise, product
 
 from lossaudit.declaration.models import Claim, Location
 from lossaudit.documents.blocks import Paragraph
@@ -11,11 +12,12 @@ from lossaudit.documents.context import Context
 from lossaudit.documents.grammar import parse, spell
 from lossaudit.documents.names import Names
 from lossaudit.documents.numbers import ORNAMENT
-from lossaudit.documents.roles import Roles, assign_roles
+from lossaudit.documents.roles import NO_RIVAL, Roles, assign_roles
 from lossaudit.documents.statement import Statement, Unreadable, shortened
-from lossaudit.documents.words import UNKNOWN, Token, tokenize
+from lossaudit.documents.words import MODEL, UNKNOWN, Token, tokenize
 
 _LONGEST = 1_000
+_SHORT = 40
 _MOST_TOKENS = 90
 _MOST_READINGS = 32
 
@@ -35,6 +37,7 @@ _ASIDE = re.compile(
     r"(?: (?:shows|confirms|demonstrates|reports|indicates|reveals)(?: that)?)?"
     r"|^\W*(?:(?:key |main )?(?:results?|findings?|takeaways?)|conclusion|summary|tl;?dr|note|verdict|bottom line"
     r"|best (?:model|overall)|winner|observation|insight|interpretation|highlight|headline|(?:model )?comparison):"
+    r"|^despite (?:its|being|having|using) (?:[\w.-]+ ){0,3}(?:size|simplicity|smaller|simpler|parameters|cost),"
     rf"|{ORNAMENT}",
     re.IGNORECASE,
 )
@@ -60,6 +63,16 @@ _QUALIFIER = re.compile(
 _OWN_FINDING = re.compile(
     r"overall\b|on the (?:full |whole )?test set|in our |we (?:find|found|observe)", re.IGNORECASE
 )
+# A sentence that takes back the one before it.
+_RETRACTION = re.compile(
+    r"(?:(?:however|but|yet|still|unfortunately|note that),? )?(?:this|that|these|the (?:difference|gap|claim)s?)"
+    r"(?: (?:difference|gap|margin|claim|result|number|figure|conclusion|statement|lead)s?)?(?:, however,)? "
+    r"(?:(?:is|was|are|were|turned out(?: to be)?|proved) (?:\w+ly |well )?(?:false|wrong|incorrect|a mistake|a bug"
+    r"|an artifact|outdated|insignificant|within (?:the )?(?:noise|margin of error|error)"
+    r"|not (?:\w+ly )?(?:true|so|the case|significant|supported))|(?:does|did) not (?:hold|replicate))\b",
+    re.IGNORECASE,
+)
+_THEREFORE = re.compile(r"(?:It (?:is |has )?)?(?:therefore|thus|hence|so|consequently|as a result)\b", re.IGNORECASE)
 # Symbols of sentences such as "A has state-of-the-art accuracy" and "A dominates B on accuracy".
 _HAS = re.compile("M.?[hI].{0,3}L|M[T?]{1,2}M.{0,2}L|L.{0,2}MTM")
 _HEDGES = {
@@ -77,9 +90,16 @@ class SentenceReader:
         self._names, self._opening, self._context = names, context, context
         self._before: Roles | None = None
         self._tokenized: tuple[str, list[list[Token]]] = "", []
+        # The models that the paragraph has named so far.
+        self.mentioned: dict[str, None] = {}
 
     def statements(self, paragraph: Paragraph) -> Iterator[Statement]:
-        for start, sentence in split_sentences(str(paragraph.text)):
+        # A comparison with no rival, which may yet be argued from.
+        premise = ""
+        for (start, sentence), (_, following) in pairwise([*split_sentences(str(paragraph.text)), (0, "")]):
+            tokens = self._tokens(sentence[:_LONGEST])
+            likeliest = [choices[0] for choices in tokens]
+            self.mentioned |= {it[0].meaning: None for it in tokens if it[0].symbol == MODEL and len(it) == 1}
             try:
                 if _OWN_FINDING.match(sentence):
                     self._context = self._opening
@@ -87,17 +107,23 @@ class SentenceReader:
                     raise Unreadable(doubt)
                 if paragraph.role == "quote":
                     raise Unreadable("it is a quotation", "state it outside the quotation to have it checked")
-                reading = self.read(sentence)
+                if _RETRACTION.match(following):
+                    raise Unreadable("the next sentence takes it back")
+                argues = premise and _THEREFORE.match(sentence)
+                reading, premise = self.read(f"{premise}, {sentence}" if argues else sentence), ""
             except Unreadable as unread:
-                self._before, self._context = None, self._context.after(sentence)
-                tokens = self._tokens(sentence[:_LONGEST])
-                if _looks_like_a_result([choices[0] for choices in tokens]):
+                premise = sentence.rstrip(".") if unread.reason == NO_RIVAL else ""
+                self._before, self._context = None, self._context.after(sentence, likeliest)
+                if _looks_like_a_result(likeliest):
                     fix = unread.fix or self._hint(tokens)
                     location = paragraph.text.locate(start)
                     yield Statement(location, "sentence", shortened(sentence), reason=unread.reason, fix=fix)
                 continue
             location = paragraph.text.locate(start)
-            yield Statement(location, "sentence", sentence, claims_of(reading, sentence, location))
+            claims = claims_of(reading, sentence, location)
+            dataset = self._context.dataset
+            dataset = None if "S" in spell(likeliest) and dataset and not dataset.is_split else dataset
+            yield Statement(location, "sentence", sentence, claims, dataset=dataset)
             for part in reading.doubts[:1]:
                 yield Statement(location, "sentence", sentence, reason=part.reason, fix=part.fix)
 
@@ -140,7 +166,8 @@ class SentenceReader:
         if not clauses:
             raise Unreadable(_hedge(sentence) or "it has none of the forms that can be read")
         reading = Reading(self._names, self._context.where)
-        all_roles = assign_roles(clauses, self._names, self._context, self._before)
+        context = replace(self._context, nearby=tuple(self.mentioned)) if len(self.mentioned) > 1 else self._context
+        all_roles = assign_roles(clauses, self._names, context, self._before)
         for roles in all_roles:
             reading.add(roles)
         if not reading.claims:
@@ -154,6 +181,16 @@ class SentenceReader:
     def _hint(self, tokens: list[list[Token]]) -> str | None:
         unknown = [options[0].text for options in tokens if options[0].symbol == UNKNOWN]
         return self._names.alias_hint([word for word in unknown if len(word) > 2]) if len(unknown) < 3 else None
+
+
+def may_hold_a_result(text: str, names: Names) -> bool:
+    """A quick test that spares most short paragraphs the grammar: every result names a model or a loss, or compares."""
+    if len(text) > _SHORT:
+        return True
+    if " " not in text and ":" not in text:
+        return False
+    tokens = [token for choices in tokenize(text, names) for token in choices]
+    return len(tokens) > 1 and any(token.symbol in "MLHCUWV" for token in tokens)
 
 
 def _hedge(sentence: str) -> str | None:

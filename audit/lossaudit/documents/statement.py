@@ -2,11 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from lossaudit.declaration.models import Claim, Location
 
 StatementKind = Literal["sentence", "cell", "row", "column", "metadata"]
+
+
+class Dataset(NamedTuple):
+    """A name, unknown to the data, under which results stand."""
+
+    name: str
+    # A part or variant of some data, such as a validation set, rather than a dataset of its own.
+    is_split: bool = False
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,7 @@ class Statement:
     claims: Sequence[Claim] = ()
     reason: str | None = None
     fix: str | None = None
+    dataset: Dataset | None = None
 
 
 class Unreadable(Exception):

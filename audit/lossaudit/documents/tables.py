@@ -1,8 +1,10 @@
 """Tables → statements."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from lossaudit.declaration.models import Claim, Location
@@ -11,10 +13,21 @@ from lossaudit.documents.context import Context
 from lossaudit.documents.entries import Entry, Untied, is_no_result, settle_averages, settle_repeats, tie
 from lossaudit.documents.layout import Spot
 from lossaudit.documents.names import Names
-from lossaudit.documents.numbers import Figure, is_share
-from lossaudit.documents.statement import Statement, StatementKind, shortened
+from lossaudit.documents.numbers import Figure, agree, is_share
+from lossaudit.documents.roles import NO_LOSS
+from lossaudit.documents.statement import Dataset, Statement, StatementKind, shortened
 
 _BOLD_UNCLEAR = "it is bold and not the best, but bold may mean something else in this table"
+_DERIVED = re.compile(
+    r"(?i)(?:(?:relative|absolute|mean|average|pairwise|paired) )?(?:(?:accuracy|loss|performance) )?"
+    r"(?:(?:improvement|gain|drop|change|difference|reduction|increase|ratio)s? (?:over|in|from|to|against|vs|relative)"
+    r"|p-values?|standard (?:deviation|error)s?|variance|deltas?|Δ)\b"
+)
+_QUOTED = re.compile(
+    r"(?i)\b(?:(?:taken|copied|quoted|cited|results?|numbers?|scores?) from|(?:reported|published) (?:by|in)"
+    r"|self-reported|original paper)\b"
+)
+_MARK = re.compile(r"[*∗†‡§¶]+")
 
 
 @dataclass
@@ -32,19 +45,42 @@ class ReadTable:
 
     def __post_init__(self) -> None:
         for spot in self.spots:
-            try:
-                entry = tie(spot, self.names, self.context)
-                if spot.figure is None:
-                    raise Untied("cell", None, "it is not one plain number")
-                if spot.figure.digits.startswith("+") and self.names.term(entry.loss).bounds[0] >= 0:
-                    raise Untied("cell", None, "its plus sign may mark a change")
-                self.entries[spot] = entry
-            except Untied as why:
-                self.untied[spot] = why.with_traceback(None)
+            self._tie(spot, self.context)
+        # An average that names no loss is of the one loss that its parts name.
+        if len(losses := {entry.loss for entry in self.entries.values()}) == 1:
+            implied = replace(self.context, loss=losses.pop())
+            for spot in [spot for spot, why in self.untied.items() if why.reason == NO_LOSS]:
+                if any(heading.label.average for heading in (*spot.above, *spot.beside)):
+                    self._tie(spot, implied)
         self.drop(settle_averages(list(self.entries.values()), list(self.untied.items())))
         self.drop(settle_repeats(list(self.entries.values())))
         if self.context.foreign:
             self.drop(dict.fromkeys(self.entries.values(), Untied("row", None, self.context.foreign)))
+        if self.context.setting and (cue := _DERIVED.match(self.context.setting[-1])):
+            reason = f'it stands under "{cue[0]}", so its numbers may not be risks'
+            self.drop(dict.fromkeys(self.entries.values(), Untied("row", None, reason)))
+        self.drop(dict.fromkeys(self._quoted(), Untied("cell", None, "its mark says that it is from other work")))
+
+    def _tie(self, spot: Spot, context: Context) -> None:
+        try:
+            entry = tie(spot, self.names, context)
+            if spot.figure is None:
+                raise Untied("cell", None, "it is not one plain number")
+            if spot.figure.digits.startswith("+") and self.names.term(entry.loss).bounds[0] >= 0:
+                raise Untied("cell", None, "its plus sign may mark a change")
+            self.entries[spot] = entry
+            self.untied.pop(spot, None)
+        except Untied as why:
+            self.untied[spot] = why.with_traceback(None)
+
+    def _quoted(self) -> Iterator[Entry]:
+        """The entries with a mark that a note explains as in "† taken from the original paper"."""
+        notes = [note for note in re.split(r"[.;]\s", self.notes[:3000]) if _QUOTED.search(note)]
+        marks = {mark.replace("∗", "*") for note in notes for mark in _MARK.findall(note)}
+        for spot, entry in self.entries.items() if marks else ():
+            texts = " ".join([spot.cell.text, *(heading.cell.text for heading in (*spot.above, *spot.beside))])
+            if marks.intersection(_MARK.findall(texts.replace("∗", "*"))):
+                yield entry
 
     def drop(self, failed: dict[Entry, Untied]) -> None:
         for entry, why in failed.items():
@@ -69,6 +105,10 @@ class ReadTable:
                 reported.add(subject)
                 yield self._unchecked(spot, why, spot.cell.location)
 
+    @cached_property
+    def _models(self) -> set[str]:
+        return {entry.model for entry in self.entries.values()}
+
     def _is_about_results(self) -> bool:
         labels = (heading.label for spot in self.spots for heading in (*spot.above, *spot.beside))
         measured = any(spot.figure and not spot.figure.is_bare_integer for spot in self.spots)
@@ -83,13 +123,19 @@ class ReadTable:
         ]
         if rivals:
             claims.append(Claim(type="best", highlighted=True, scope="observed", among=rivals, **keys))
-        return Statement(location, self.kind, text, claims)
+        return Statement(location, self.kind, text, claims, dataset=self.dataset_of(entry))
+
+    def dataset_of(self, entry: Entry) -> Dataset | None:
+        """A slice that the table names ties a number to this data, though not to this split."""
+        dataset = self.context.dataset
+        return None if (entry.own_slices or entry.macro) and dataset and not dataset.is_split else dataset
 
     def _unchecked(self, spot: Spot, why: Untied, location: Location) -> Statement:
         text, fix = _described(spot), why.fix
         if why.heading:
             text, location = why.heading.label.text, why.heading.cell.location or location
-            fix = fix or self.names.alias_hint([text]) or "if the data has it by another name, add it to `aliases`"
+            hint = None if fix else self.names.alias_hint([text], self._models)
+            fix = fix or hint or "if the data has it by another name, add it to `aliases`"
         elif why.kind == "row":
             text = " · ".join(heading.label.text for heading in spot.beside) or text
         kind = why.kind if self.kind == "cell" else self.kind
@@ -119,7 +165,7 @@ def _described(spot: Spot) -> str:
     return f"{labels}: {shortened(spot.cell.text, 120)}"
 
 
-def settle_settings(tables: list[ReadTable]) -> None:
+def settle_settings(tables: list[ReadTable], own_data: Collection[Dataset]) -> None:
     """Tables that disagree throughout are of different data. Those whose titles name something unknown are dropped."""
     first: dict[tuple[Any, ...], tuple[int, Figure]] = {}
     agreements: dict[tuple[int, int], list[bool]] = defaultdict(list)
@@ -128,22 +174,15 @@ def settle_settings(tables: list[ReadTable]) -> None:
             assert spot.figure
             earlier, figure = first.setdefault((entry.model, entry.quantity), (index, spot.figure))
             if tables[earlier].context.setting != table.context.setting:
-                agreements[earlier, index].append(_agree(figure, spot.figure))
+                agreements[earlier, index].append(agree(figure, spot.figure))
     for pair, agreed in agreements.items():
         if len(agreed) < 2 or 2 * sum(agreed) >= len(agreed):
             continue
         one, other = (tables[index] for index in pair)
         for table, rival in ((one, other), (other, one)):
+            if table.context.dataset in own_data and rival.context.dataset not in own_data:
+                continue
             if own := [title for title in table.context.setting if title not in rival.context.setting]:
                 reason = f'another table has other numbers for it, and "{own[-1][:80]}" names no part of the data'
                 why = Untied("row", None, reason, "name the slice in the heading or caption")
                 table.drop(dict.fromkeys(table.entries.values(), why))
-
-
-def _agree(one: Figure, other: Figure) -> bool:
-    """Whether two numbers may be one, printed to other digits or as a percentage."""
-    steps = 10.0**-one.decimals, 10.0**-other.decimals
-    return any(
-        abs(float(one.amount) - float(other.amount) * scale) <= max(steps[0], steps[1] * scale) * 0.51
-        for scale in (1, 100, 0.01)
-    )

@@ -1,0 +1,101 @@
+"""Names of datasets that the data does not know, and which of them is the audited one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from lossaudit.declaration.models import Claim
+from lossaudit.documents.names import key
+from lossaudit.documents.numbers import Figure, agree
+from lossaudit.documents.statement import Dataset, Statement
+from lossaudit.documents.words import UNKNOWN, Token
+
+_SPLIT = re.compile(
+    r"(?i)(?:^|\bon (?:the )?)(validation|val|dev|development(?= )|out-of-(?:domain|distribution)|OOD)"
+    r"(?: (?:set|split|data|results|accuracy)\b|:?$)"
+)
+# A title such as "Long inputs" or "Ablations", under which the rows or the models are not the usual ones.
+_VARIANT = re.compile(
+    r"(?i)(?:(?:ablation|robustness|sensitivity)s?(?: [\w-]+){0,3}"
+    r"|(?:(?:very|results on) )?(?:short|long|hard|easy|difficult|rare|noisy|clean|small|large|adversarial|corrupted"
+    r"|perturbed|synthetic|unseen|low-resource|multilingual|quantized|pilot|preliminary)(?:e?r|e?st)?(?: [\w-]+){1,2}"
+    r"|[\w-]+ (?:subset|subgroup|only))[.:]?"
+)
+_TARGET = re.compile(r"(?i)\b(?:transfer\w*|generali[sz]\w+|results?|scores?) (?:to|for)\b")
+_LONGEST_TITLE = 400
+# As in CIFAR-10, ImageNet and v0.2.
+_COINED = re.compile(r"[^\W\d_].*[A-Z\d].*")
+_ORDINARY = re.compile(
+    r"(?i)(?:(?:base|head)lines?|(?:conclusion|discussion|observation|finding|takeaway|highlight|note|remark|detail"
+    r"|limitation|recommendation|result|model|method|system|metric|experiment|benchmark|dataset|task|other|gpu|cpu"
+    r"|python|linux|windows|macos|ubuntu|nvidia|[ahvt]\d{1,3}|tpu|colab|github|pytorch"
+    r"|leaderboard|ranking|verdict|decision|insight|comparison)s?|analysis|interpretation|overview|summary|abstract"
+    r"|introduction|tl;?dr|sota|readme|faq|real|unseen|state-of-the-art|held-out|[rqh]{1,2}\d{1,2})"
+)
+
+
+def is_ordinary(word: str) -> bool:
+    """Whether it is a usual word of headings, which names no data."""
+    return bool(_ORDINARY.fullmatch(word))
+
+
+def named_dataset(text: str, tokens: Sequence[Token]) -> Dataset | None:
+    """What "Results on SVHN", "Validation set" or a bare "SQuAD" names."""
+    if split := _SPLIT.search(text):
+        return Dataset(split[1].lower(), is_split=True)
+    if _VARIANT.fullmatch(text) and not re.search(r"(?i)(?:summary|version|answer|models?|description)\W?$", text):
+        return Dataset(text, is_split=True)
+    words = [token for token in tokens if token.symbol not in "-:" and token.text != "."]
+    unknown = [place for place, token in enumerate(words) if token.symbol == UNKNOWN and not is_ordinary(token.text)]
+    for place in unknown:
+        name, before = words[place].text, words[place - 1].text.lower() if place else ""
+        is_coined = _COINED.fullmatch(name) and not (text.isupper() and " " in text)
+        is_bare = len(unknown) == 1 and all(token.symbol in "?LkDd(),O" for token in words) and len(words) < 6
+        is_called_data = place + 1 < len(words) and words[place + 1].text in ("dataset", "benchmark", "corpus")
+        is_proper = name[0].isupper() and (before == "on" or (is_called_data and place))
+        if is_proper or (is_coined and (is_bare or (before in ("to", "for") and _TARGET.search(text)))):
+            return Dataset(name)
+    return None
+
+
+def in_title(named: set[Dataset], title: str) -> set[Dataset]:
+    """A name in the document's title is of what the document is about."""
+    title_key = key(title[:_LONGEST_TITLE])
+    return {dataset for dataset in named if key(dataset.name) in title_key}
+
+
+def settle_datasets(statements: list[Statement], named: set[Dataset], opening: str) -> list[Statement]:
+    """Leave unchecked what stands under a foreign name. `opening` is the text before the first claim."""
+    claims = [(it.dataset if it.dataset in named else None, claim) for it in statements for claim in it.claims]
+    foreign = _foreign(claims, named, opening) if claims and named else set()
+    return [_withdrawn(it, it.dataset) if it.dataset and it.dataset in foreign else it for it in statements]
+
+
+def _withdrawn(statement: Statement, dataset: Dataset) -> Statement:
+    reason = f'it stands under "{dataset.name}", which may be other data'
+    return replace(statement, claims=(), reason=reason, fix="if that is this data, name it in the document's title")
+
+
+def _foreign(claims: Sequence[tuple[Dataset | None, Claim]], named: set[Dataset], opening: str) -> set[Dataset]:
+    """The datasets that nothing shows to be the audited one."""
+    unnamed = {_quantity(claim): claim for dataset, claim in claims if not dataset and claim.type == "value"}
+    agreements: dict[Dataset, list[bool]] = defaultdict(list)
+    for dataset, claim in claims:
+        if dataset and claim.type == "value" and (same := unnamed.get(_quantity(claim))):
+            agreements[dataset].append(agree(_figure(claim), _figure(same)))
+    own = {dataset for dataset, agreed in agreements.items() if 2 * sum(agreed) >= len(agreed)}
+    # A split or variant is the audited data only where the document has no other numbers.
+    candidates = {dataset for dataset in named if not dataset.is_split} or (set() if unnamed else named)
+    if len(candidates) == 1:
+        own |= {dataset for dataset in candidates if dataset == claims[0][0] or key(dataset.name) in key(opening)}
+    return named - own
+
+
+def _quantity(claim: Claim) -> tuple[Any, ...]:
+    return claim.model, claim.than, claim.loss, tuple(sorted((claim.where or {}).items())), claim.macro
+
+
+def _figure(claim: Claim) -> Figure:
+    return Figure(str(claim.value).removesuffix("%"))
