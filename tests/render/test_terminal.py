@@ -52,7 +52,7 @@ def test_leaderboard_then_claims_then_findings(capsys):
         "   1-2  m0     0.2000  [0.1850, 0.2150]  1,000",
         "   1-2  m1     0.2100  [0.1950, 0.2250]  1,000",
         "",
-        "unsupported  ships: m0 is better than m1 on loss0  (-0.01 [-0.03, 0.01])",
+        "unsupported  ships: m0 is better than m1 on loss0  (R(m0) − R(m1) = -0.01 [-0.03, 0.01])",
         "",
         "error[within-noise]: the gap is within noise",
         "  --> lossaudit.toml:11",
@@ -132,6 +132,15 @@ def test_progress_shows_only_long_work_on_a_terminal(monkeypatch, stream, quiet,
         update("reading", 1, 0)
         update("[bold]comparing", 1, 4)
     assert ("[bold]comparing" in stderr.getvalue() and "25%" in stderr.getvalue()) if shown else not stderr.getvalue()
+
+
+def test_many_matching_numbers_are_counted(capsys):
+    cells = [claim(f"cell{at}", "supported", type="value") for at in range(6)]
+    print_report(report([*cells, claim("wrong", "contradicted", type="value")]), [])
+    printed = capsys.readouterr().out
+    assert "6 stated numbers match" in printed
+    assert "wrong:" in printed
+    assert "cell0" not in printed
 
 
 def test_a_generated_id_is_not_said_twice(capsys):

@@ -32,7 +32,8 @@ def loss_report(book: Book, loss: Loss) -> LossReport:
     fields: dict[str, Any] = {
         "kind": loss.kind.name if loss.kind else None,
         "source": loss.spec.source,
-        "description": loss.description,
+        "description": loss.description
+        + f", macro-averaged over {frame.plan.data.macro}" * bool(frame.plan.data.macro),
         "bounds": loss.report_span(row_bounds),
         "bounds_hold": loss.bounds_hold,
         "row_bounds": row_bounds,

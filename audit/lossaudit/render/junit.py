@@ -73,5 +73,5 @@ def _check_cases(outcome: Outcome) -> Iterator[Element]:
             continue
         case = _case(outcome, rule, check.summary if check else rule, findings)
         if check and check.status == "skipped" and not findings:
-            _skip(case, check.reason or "could not run")
+            _skip(case, check.reason or "does not apply")
         yield case

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _LOSSES = 6
 _MODEL_ROWS = 36  # shared among the losses shown
 _CLAIMS = 25
+_MATCHING_VALUES = 5
 _FINDINGS = 25
 _FINDINGS_PER_RULE = 5
 _LONGEST_LINE = 2000
@@ -117,7 +118,8 @@ def _leaderboard(name: str, loss: LossReport, named: set[str], most: int, width:
     models = list(loss.models)
     shown = models[:most] + [model for model in models[most:] if model in named][:most]
     shown = models if len(models) <= len(shown) + 1 else shown
-    facts = [direction(loss.higher_is_better), f"bounds {span(loss.bounds)}"]
+    facts = [loss.description] * (loss.description != "mean")
+    facts += [direction(loss.higher_is_better), f"bounds {span(loss.bounds)}"]
     facts += ["approximate intervals"] * (loss.guarantee == "approximate")
     yield from _headed(_wrapped(f"{name}: {', '.join(facts)}", max(width, 30), 2), printable(name), None)
 
@@ -126,7 +128,7 @@ def _leaderboard(name: str, loss: LossReport, named: set[str], most: int, width:
     columns = {
         "rank": [ranks(s.rank) for s in standings],
         "model": [printable(model) for model in shown],
-        "risk": [risks.number(s.risk) for s in standings],
+        "score" if loss.higher_is_better else "risk": [risks.number(s.risk) for s in standings],
         "interval": [risks.span(s.interval) for s in standings],
         "n": [f"{s.n:,}" for s in standings],
         "missing": [f"{s.missing:,}" if s.missing else "" for s in standings],
@@ -163,16 +165,23 @@ def _aligned(columns: dict[str, list[str]], width: int) -> list[str]:
 
 
 def _claims(outcome: Outcome, width: int | None) -> Iterator[str]:
-    shown = outcome.claims[:_CLAIMS]
+    """The most pressing claims. Stated numbers that match are only counted, where there are many."""
+    matching = [claim.id for claim in outcome.claims if claim.type == "value" and claim.verdict == "supported"]
+    counted = set(matching) if len(matching) > _MATCHING_VALUES else set()
+    told = [claim for claim in outcome.claims if claim.id not in counted]
+    shown = told[:_CLAIMS]
     size = max((len(claim.verdict_text) for claim in shown), default=0)
     for claim in shown:
-        remarks = "; ".join(filter(None, [measured(claim), outcome.excuse(claim)]))
+        found = measured(claim) and " = ".join(filter(None, [claim.quantity, measured(claim)]))
+        remarks = "; ".join(filter(None, [found, outcome.excuse(claim)]))
         text = f"{claim.verdict_text:<{size}}  {named(claim)}" + f"  ({remarks})" * bool(remarks)
         lines = _wrapped(text, width, size + 2 if width and width > 3 * size else 2)
         yield from _headed(lines, claim.verdict_text, _COLOURS[claim.verdict])
-    if rest := outcome.claims[_CLAIMS:]:
+    if rest := told[_CLAIMS:]:
         verdicts = Counter(claim.verdict_text for claim in rest)
         yield _dim(f"and {len(rest):,} more: " + ", ".join(f"{size:,} {text}" for text, size in verdicts.items()))
+    if counted:
+        yield f"{len(counted):,} stated numbers match the data"
     for document in outcome.report.documents:
         statements = count(document.checked + document.unchecked, "statement")
         yield from _wrapped(f"{document.path}: {document.checked:,} of {statements} checked", width, 2)
