@@ -204,3 +204,11 @@ def test_the_localized_class_grows_with_the_radius():
     loss = audit(rows, {"cost": {"optimal_risk": 0.25}}, data=EXACT).losses["cost"]
     assert [(step.radius, step.surely) for step in loss.localization] == [(0, ["a"]), (0.5, ["b"]), (2, ["c"])]
     assert (loss.excess_split["c"].to_best, loss.excess_split["c"].best_to_optimum) == ((2, 2), (0.75, 0.75))
+
+
+def test_each_model_may_have_its_own_folds():
+    rng = np.random.default_rng(0)
+    rows = table(zero_one={"a": rng.random(2003) < 0.1, "b": rng.random(2003) < 0.4})
+    folds = np.concatenate([rng.permutation(2003) % 5 for _ in "ab"])
+    report = audit(rows.assign(fold=folds), None, BETTER, data={"repeat": "fold"})
+    assert (only(report).verdict, rules_of(report, "warning")) == ("supported", set())

@@ -16,6 +16,7 @@ from lossaudit.align.census import Census
 from lossaudit.align.frame import Frame
 from lossaudit.align.shuffle import Addressed, Shuffle
 from lossaudit.align.store import Budget, Store
+from lossaudit.engine import scanner
 from lossaudit.engine.scanner import Progress
 from lossaudit.loaders.dataset import Piece
 from lossaudit.summary.reducer import Reducer, merge_all, update_all
@@ -26,6 +27,7 @@ MEMORY_BYTES = 400 * 2**20
 HEADROOM_BYTES = 100 * 2**20
 # Each thread holds a block and its working copies, so this also caps memory.
 _MOST_THREADS = 4
+_MOSTLY_ON_DISK = 4
 _TURN_SECONDS = 1e-4
 _WAIT_SECONDS = 0.1
 
@@ -56,7 +58,7 @@ class LocalScanner:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._threads = min(cores, _MOST_THREADS)
         self._pool = ThreadPoolExecutor(self._threads)
-        self._budget = Budget(MEMORY_BYTES)
+        self._budget = Budget(0)
         self._stores = [Store(self._budget)]
         self._blocks: dict[int, list[Block]] = {}
         self._is_closed = False
@@ -68,6 +70,9 @@ class LocalScanner:
             self._store(task, shuffle.split(tasks[task], found := Census()))
             return found
 
+        # Of a table that is mostly on disk anyway, keeping a little in memory would gain nothing.
+        if shuffle.partitions * scanner.BLOCK_BYTES <= _MOSTLY_ON_DISK * MEMORY_BYTES:
+            self._budget.give(MEMORY_BYTES)
         reading = deque(self._pool.submit(read, task) for task in range(len(tasks)))
         with _taking_turns():
             meanwhile()

@@ -73,7 +73,9 @@ def _expected_repeats(block: Block) -> Floats:
     expected = block.by_observation((has_run & resampled)[:, repeats.run].astype(float))
     expected += (has_run & ~resampled).sum(axis=1)[:, None]
     if frame.plan.has_training_runs:
-        # Cross-validation tests each id once, in folds that differ in size by at most one.
+        # Cross-validation tests each id once, in folds that differ in size by at most one. Each model may
+        # have its own.
         has_folds = (frame.run_size_spread <= 1) & (has_run.sum(axis=1) >= _FEWEST_FOLDS)
-        expected[has_folds[:, None] & (np.diff(repeats.starts, append=len(repeats.run)) == 1)] = 1
+        is_tested_once = block.by_observation((block.copies > 0).astype(np.int32)).max(axis=0) == 1
+        expected[has_folds[:, None] & is_tested_once] = 1
     return expected
