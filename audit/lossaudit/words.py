@@ -31,6 +31,17 @@ def span(ends: Iterable[float], digits: int = 4) -> str:
     return f"[{number(low, digits)}, {number(high, digits)}]"
 
 
+def digits_apart(values: Iterable[float], limits: Iterable[float] | None) -> int:
+    """Enough digits that no value which differs from a limit prints like it.
+
+    >>> digits_apart([0.16004], [0.16]), digits_apart([0.16], [0.16])
+    (5, 4)
+    """
+    edges = list(limits or ())
+    pairs = [(value, edge) for value in values for edge in edges if not math.isclose(value, edge, rel_tol=1e-11)]
+    return next((n for n in range(4, 12) if all(number(value, n) != number(edge, n) for value, edge in pairs)), 12)
+
+
 def count(size: float, noun: str, plural: str | None = None) -> str:
     """
     >>> count(1, "row"), count(1200, "loss", "losses")

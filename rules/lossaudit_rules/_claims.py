@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from lossaudit.rule import Decision, Loss, Outcome, View, region_words
-from lossaudit.words import number, span
+from lossaudit.words import digits_apart, number, span
 
 
 def observed_words(decision: Decision) -> str:
@@ -15,10 +15,12 @@ def observed_words(decision: Decision) -> str:
     if shown is None or shown.interval is None:
         return ""
     low, high = shown.interval
-    name = without_loss(shown.quantity)
+    name, digits = without_loss(shown.quantity), digits_apart(shown.interval, shown.region)
     if shown.estimate is None or math.isnan(shown.estimate):
-        return f"{name} lies in {span(shown.interval)}"
-    return f"{name} is {number(shown.estimate)}" + (f", in {span(shown.interval)}" if low != high else "")
+        return f"{name} lies in {span(shown.interval, digits)}"
+    return f"{name} is {number(shown.estimate, digits)}" + (
+        f", in {span(shown.interval, digits)}" if low != high else ""
+    )
 
 
 def without_loss(quantity: str) -> str:

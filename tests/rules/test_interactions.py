@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from lossaudit.errors import AuditError
+from lossaudit.render import render
 from lossaudit.testing import check_rule
 from lossaudit_rules.scale.non_shared_rescaling import NonSharedRescaling
 from support import EXACT, audit, claim, findings, risks, rules_of, table, verdicts
@@ -112,7 +113,11 @@ def test_identical_predictions_under_a_metric_of_the_whole_table(kind):
 
 def test_the_report_says_how_bounds_hold():
     losses = {"cost": {"bounds": [0, 1], "bounds_hold": "in-sample"}}
-    assert audit(table(cost={"a": LOW}), losses).losses["cost"].bounds_hold == "in-sample"
+    report = audit(table(cost={"a": LOW}), losses)
+    assert report.losses["cost"].bounds_hold == "in-sample"
+    page = render(report, "html")
+    assert "read off the data, so not relied on" in page
+    assert ">Declared bounds<" not in page
 
 
 @pytest.mark.parametrize(
@@ -162,3 +167,19 @@ def test_a_model_that_lost_a_whole_small_segment_fails_a_lenient_gate():
     rows = table(zero_one={"a": [np.nan] * 3, "b": [0.0, 1, 0]})
     report = audit(rows, None, claim("no-worse", than="b", margin=0.01, require="not-contradicted"))
     assert blamed(report) == ["unpaired-observations"]
+
+
+@pytest.mark.parametrize(
+    ("b", "stated", "errors"),
+    [([2, 4], "-3.0", []), ([2, 4], "-2.0", ["value-mismatch"]), ([2, np.nan], "0.0", ["unpaired-observations"])],
+)
+def test_a_stated_difference_carries_over_an_offset_for_each_observation(b, stated, errors):
+    losses = {"cost": {}, "shown": {"source": "none", "derived_from": "cost", "scale": 3, "offset": "per-observation"}}
+    report = audit(table(cost={"a": [1.0, 3], "b": b}), losses, claim("value", than="b", loss="shown", value=stated))
+    assert blamed(report) == errors
+
+
+def test_a_bound_just_past_the_claim_does_not_print_like_it():
+    losses = {"hinge": {"kind": "hinge", "surrogate_for": "zero_one"}, "zero_one": {"source": "none"}}
+    report = audit(table(hinge={"a": [0.16004]}), losses, claim("at-most", value=0.16), data=EXACT)
+    assert "0.16004" in findings(report, "surrogate-bound")[0].message

@@ -20,7 +20,7 @@ from lossaudit.claims.wording import describe
 from lossaudit.declaration import Claim
 from lossaudit.evidence.book import Book
 from lossaudit.evidence.estimate import Evidence
-from lossaudit.words import span
+from lossaudit.words import digits_apart, span
 
 _BY_REGION = ("better", "no-worse", "equivalent", "best", "at-most", "at-least", "excess-at-most")
 _BY_RADIUS = ("near-best", "localized-class", "deviation-at-most")
@@ -88,9 +88,10 @@ class Judge:
             return argument
         reason = f"The {offer.route} route from {offer.via.name} does not settle it."
         if decision.shown and decision.shown.interval and decision.condition:
+            digits = digits_apart(decision.shown.interval, decision.shown.region)
             reason = (
                 f"From {offer.via.name}, the {offer.route} route puts {decision.shown.quantity} in "
-                f"{span(decision.shown.interval)}, and the claim needs it {region_words(decision.condition)}."
+                f"{span(decision.shown.interval, digits)}, and the claim needs it {region_words(decision.condition)}."
             )
         decision = decision if decision.cause in ("gaps", "infinite") else replace(decision, cause="route")
         return replace(argument, obstacle="too-weak", reason=reason, decision=decision)

@@ -56,10 +56,9 @@ def _near_best(claim: Claim, evidence: Evidence, levels: Levels, index: Mapping[
         [[0.0] * 3, *([sign * each.value, *sorted(sign * end for end in each.interval)] for each in estimates)]
     )
     value, low, high = gaps.max(axis=0).tolist()
-    return replace(
-        decision,
-        shown=Shown(f"{claim.loss}: gap of {claim.model} to the best", value, (low, high), (0.0, claim.radius or 0.0)),
-    )
+    scale = f" ({evidence.loss.difference_scale})" if evidence.loss.difference_scale else ""
+    name = f"{claim.loss}: gap of {claim.model} to the best{scale}"
+    return replace(decision, shown=Shown(name, value, (low, high), (0.0, claim.radius or 0.0)))
 
 
 def _members(claim: Claim, evidence: Evidence, levels: Levels, index: Mapping[str, int]) -> Decision:

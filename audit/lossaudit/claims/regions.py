@@ -10,7 +10,7 @@ from lossaudit.claims.judgement import Cause, Decision, Shown
 from lossaudit.claims.levels import Levels
 from lossaudit.evidence.estimate import Estimate, Evidence, weakest
 from lossaudit.report import Verdict
-from lossaudit.words import count, number, span
+from lossaudit.words import count, digits_apart, number, span
 
 _Tested = tuple[Condition, Estimate]
 _PLAIN_CAUSES: dict[Verdict, Cause] = {"contradicted": "opposite", "unsupported": "noise"}
@@ -151,5 +151,6 @@ def _derive(condition: Condition, estimate: Estimate, evidence: Evidence, why: s
         steps.append(f"Welch's interval over training runs is ± {number(estimate.between_runs)}, and is held too.")
     if estimate.level is not None:
         steps.append(f"Each end is a one-sided bound at level {number(estimate.level, 3)}: {why}.")
-    steps.append(f"So it lies in {span(estimate.interval)}, and the claim needs it {region_words(condition)}.")
+    found = span(estimate.interval, digits_apart(estimate.interval, (condition.low, condition.high)))
+    steps.append(f"So it lies in {found}, and the claim needs it {region_words(condition)}.")
     return tuple(steps)

@@ -26,16 +26,17 @@ def _needs_identity(claim: Claim) -> bool:
     return claim.type in ("value", "dominates", "deviation-at-most") or claim.highlighted
 
 
-def _needs_offset(claim: Claim) -> bool:
+def _needs_offset(claim: Claim, target: Loss) -> bool:
     """Whether it depends on a risk itself, and not only on differences over shared rows."""
-    return not is_comparison(claim) or margin_of(claim)[1] or claim.type == "value" or claim.highlighted
+    is_of_reported_risks = claim.highlighted or (claim.type == "value" and target.reporting is not None)
+    return not is_comparison(claim) or margin_of(claim)[1] or is_of_reported_risks
 
 
 def _why_unrelated(claim: Claim, target: Loss, via: Loss, sound: Path | None) -> str:
     if not via.has_data:
         return f'{via.name} has source = "none", so there are no rows to argue from.'
     line, epsilon = compose(sound or ())
-    if line.offset is None and _needs_offset(claim):
+    if line.offset is None and _needs_offset(claim, target):
         return f"The offset between {via.name} and {target.name} varies by observation, so only differences carry over."
     if epsilon and _needs_identity(claim):
         return f"A relation that holds only within ε carries no exact value or row from {via.name} to {target.name}."
@@ -97,7 +98,7 @@ class Router:
             path = path[: next((place + 1 for place, link in enumerate(path) if link.far.has_data), len(path))]
         premises = tuple(premise for link in path for premise in link.premises)
         line, epsilon = compose(path)
-        if line.offset is None and _needs_offset(claim):
+        if line.offset is None and _needs_offset(claim, target):
             return None
         if target.has_data and not any(link.epsilon for link in path):
             return Argument(via, "affine", premises=premises)

@@ -3,7 +3,7 @@
 import math
 
 from lossaudit.rule import Finding, Judgement, Outcome, Rule
-from lossaudit.words import count, listed, number
+from lossaudit.words import count, digits_apart, listed, number
 
 
 class DeviationBound(Rule):
@@ -28,7 +28,8 @@ class DeviationBound(Rule):
         claim, bound, members = judgement.claim, *(judgement.decision.facts[key] for key in ("bound", "possibly"))
         name = f"Δₙ({number(claim.radius)}) on {claim.loss}{judgement.view}"
         fix = "claim the bound that holds, use a smaller radius, or evaluate on more observations"
-        found = f"is only shown to be at most {number(bound)}"
+        shown = judgement.decision.shown
+        found = f"is only shown to be at most {number(bound, digits_apart([bound], shown.region if shown else None))}"
         if math.isinf(bound):
             found, fix = "has no finite bound", "declare the loss's bounds, and fill in any missing observations"
         return self.finding(

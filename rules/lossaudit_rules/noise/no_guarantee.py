@@ -97,13 +97,17 @@ def _reasons(judgement: Judgement, outcome: Outcome) -> list[_Reason]:
             remedy = "declare the bounds that hold by construction, such as a log loss's clip"
             reasons.append(_Reason(f"{loss.name} is unbounded", remedy))
     if outcome.plan.has_training_runs:
-        remedy = 'no bound covers unseen training runs, so claim it of these runs with repeat_is = "sampling"'
+        remedy = "no bound covers unseen training runs, so a guarantee takes a claim about one trained model's rows"
         reasons.append(_Reason("the spread between training runs is taken as normal", remedy))
     sizes = {"cluster": data.cluster, "weight": data.weight, "per": loss.per, "macro": judgement.view.macro}
     if named := [f"{key} = {column}" for key, column in sizes.items() if column]:
         certain = "" if not reasons else "may "
         why = f"the units {certain}differ in size ({', '.join(named)}), so it holds at the observed mix of sizes"
-        reasons.append(_Reason(why, "give each independent unit one row of equal weight"))
+        remedy = "give each independent unit one row of equal weight"
+        if column := judgement.view.macro:
+            remedy = f'evaluate equally many observations of each {column}, or claim it with each = "{column}"'
+            remedy += ", on units of equal weight" * (len(named) > 1)
+        reasons.append(_Reason(why, remedy))
     return reasons or [_Reason("its interval is approximate", "declare the loss's bounds")]
 
 

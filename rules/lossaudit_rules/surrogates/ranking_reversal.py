@@ -19,10 +19,8 @@ class _Reversal(NamedTuple):
     first: Loss
     second: Loss
     is_established: bool
-    # The pairs of models at that strength, the first loss's favourite first.
+    # How many pairs of models are reversed at that strength.
     size: int
-    examples: list[tuple[str, str]]
-    models: list[str]
 
 
 class RankingReversal(Rule):
@@ -66,7 +64,8 @@ class RankingReversal(Rule):
                 )
 
     def _pair(self, reversal: _Reversal, severity: Severity, outcome: Outcome) -> Finding:
-        first, second, (one, other) = reversal.first, reversal.second, reversal.examples[0]
+        examples, models = _examples(reversal, outcome)
+        first, second, (one, other) = reversal.first, reversal.second, examples[0]
         who = f"{one} and {other} oppositely"
         if reversal.size > 1:
             who = f"{count(reversal.size, 'pair')} of models oppositely, such as {one} and {other}"
@@ -79,26 +78,30 @@ class RankingReversal(Rule):
             fix="say which loss each conclusion is about, and do not argue from one to the other",
             severity=severity,
             loss=second.name if first.spec.surrogate_for != second.name else first.name,
-            models=reversal.models,
-            evidence={"losses": [first.name, second.name], "pairs": reversal.size, "examples": reversal.examples},
+            models=models,
+            evidence={"losses": [first.name, second.name], "pairs": reversal.size, "examples": examples},
         )
 
 
 def _reversals(outcome: Outcome) -> Iterator[_Reversal]:
     rankings = {loss: outcome.ranking(loss) for loss in outcome.losses.values() if loss.has_data}
-    names, miscast = outcome.models, _miscast_pairs(outcome)
+    miscast = _miscast_pairs(outcome)
     for first, second in combinations(rankings, 2):
         found = reversals(rankings[first], rankings[second])
-        if not found.observed.any() or frozenset((first, second)) in miscast:
-            continue
-        is_established = bool(found.established.any())
-        ahead, behind = np.nonzero(found.established if is_established else found.observed)
-        # The pairs that come nearest the top of the first leaderboard matter most.
-        means = rankings[first].evidence.observed.mean * (-1 if first.rows_higher_is_better else 1)
-        top = np.lexsort((-means[behind], means[ahead]))[:_LISTED_PAIRS]
-        examples = [(names[ahead[place]], names[behind[place]]) for place in top]
-        models = [names[model] for model in np.union1d(ahead, behind)]
-        yield _Reversal(first, second, is_established, len(ahead), examples, models)
+        if (observed := np.count_nonzero(found.observed)) and frozenset((first, second)) not in miscast:
+            established = np.count_nonzero(found.established)
+            yield _Reversal(first, second, bool(established), int(established or observed))
+
+
+def _examples(reversal: _Reversal, outcome: Outcome) -> tuple[list[tuple[str, str]], list[str]]:
+    """The pairs nearest the top of the first leaderboard, its favourite first; and the models of all pairs."""
+    ranking, names = outcome.ranking(reversal.first), outcome.models
+    found = reversals(ranking, outcome.ranking(reversal.second))
+    ahead, behind = np.nonzero(found.established if reversal.is_established else found.observed)
+    means = ranking.evidence.observed.mean * (-1 if reversal.first.rows_higher_is_better else 1)
+    top = np.lexsort((-means[behind], means[ahead]))[:_LISTED_PAIRS]
+    examples = [(names[ahead[place]], names[behind[place]]) for place in top]
+    return examples, [names[model] for model in np.union1d(ahead, behind)]
 
 
 def _miscast_pairs(outcome: Outcome) -> set[frozenset[Loss]]:

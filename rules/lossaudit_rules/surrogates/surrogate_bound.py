@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from lossaudit.rule import Argument, Finding, Judgement, Outcome, Rule, models_beating_optimum
-from lossaudit.words import listed, number, span
+from lossaudit.words import digits_apart, listed, number, span
 from lossaudit_rules._claims import numbers_of, risk_lines, risks_of
 from lossaudit_rules.surrogates._arguments import as_clause, direct_lines, failed_argument
 
@@ -39,7 +39,7 @@ class SurrogateBound(Rule):
         found, fix = as_clause(argument.reason), _fix(judgement, argument)
         if decision and decision.shown and decision.shown.interval:
             quantity = decision.shown.quantity.replace(f"{target.name}: gap", "the gap", 1)
-            found = f"it only shows that {quantity} is {_holding(decision.shown.interval)}"
+            found = f"it only shows that {quantity} is {_holding(decision.shown.interval, decision.shown.region)}"
             details += [as_clause(step) for step in decision.derivation if " gives " in step or "ε = " in step]
             evidence |= numbers_of(decision)
         elif not target.has_data and judgement.claim.type in ("at-most", "at-least"):
@@ -69,11 +69,11 @@ class SurrogateBound(Rule):
                 )
 
 
-def _holding(interval: tuple[float, float]) -> str:
-    low, high = interval
+def _holding(interval: tuple[float, float], region: tuple[float, float] | None) -> str:
+    (low, high), digits = interval, digits_apart(interval, region)
     if math.isinf(low) == math.isinf(high):
-        return f"in {span(interval)}"
-    return f"at most {number(high)}" if math.isinf(low) else f"at least {number(low)}"
+        return f"in {span(interval, digits)}"
+    return f"at most {number(high, digits)}" if math.isinf(low) else f"at least {number(low, digits)}"
 
 
 def _fix(judgement: Judgement, argument: Argument) -> str:

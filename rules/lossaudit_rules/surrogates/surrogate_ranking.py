@@ -46,9 +46,9 @@ class SurrogateRanking(Rule):
             subject = f"{direction} {via.name}" if gap > 0 else via.name
         if argument.route == "discrepancy":
             evidence["two_epsilon"] = 2 * argument.epsilon
-        details += _gap_lines(argument, gap)
+        details += _gap_lines(argument, gap) if via.has_data else []
         return self.finding(
-            f"{subject} does not show that {judgement.text}",
+            f"{subject} does not show that {judgement.text}" + ("" if via.has_data else f": {via.name} has no data"),
             details=details + direct_lines(judgement),
             fix=_fix(judgement, via),
             evidence=evidence,
