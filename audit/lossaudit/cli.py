@@ -46,17 +46,14 @@ def main() -> None:
     """Check that the conclusions of an evaluation follow from its per-observation losses."""
 
 
-class _Filled(click.ParamType):
-    """Text that is not blank. An unset shell variable must not stand for the working folder, or for a default."""
-
-    name = "text"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return value if value.strip() else self.fail("must not be blank", param, ctx)
+def _filled(text: str) -> str:
+    """An unset shell variable must not stand for the working folder, or for a default."""
+    if not text.strip():
+        raise click.BadParameter("must not be blank")
+    return text
 
 
-_FILLED = _Filled()
-_option = partial(click.option, type=_FILLED)
+_option = partial(click.option, type=_filled)
 
 
 def _column_options(command: _Command) -> _Command:
@@ -80,7 +77,7 @@ def _formats(context: click.Context, parameter: click.Parameter, text: str) -> l
 
 
 @main.command()
-@click.argument("paths", nargs=-1, type=_FILLED, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, type=_filled, metavar="[PATH]...")
 @_option("--config", metavar="FILE", help="The declaration; tables given as PATH replace its paths.")
 @_option("--out", default="reports", metavar="DIR", show_default=True, help="Where reports go.")
 @click.option(
@@ -135,7 +132,7 @@ def check(
 
 
 @main.command()
-@click.argument("paths", nargs=-1, type=_FILLED, required=True, metavar="PATH...")
+@click.argument("paths", nargs=-1, type=_filled, required=True, metavar="PATH...")
 @_column_options
 def init(paths: tuple[str, ...], **columns: Any) -> None:
     """Look at tables and write a lossaudit.toml that runs as it is."""

@@ -56,7 +56,8 @@ def _entries(source: object, model: str | None, may_name: bool) -> Iterator[tupl
     else:
         raise AuditError(
             f"Cannot audit a value of type {type(source).__name__}. Give paths, a pandas DataFrame, an Arrow table, "
-            "an object with the Arrow stream interface, or a dict of these by model."
+            "an object with the Arrow stream interface, or a dict of these by model. "
+            "Make a DataFrame of rows or columns that are held in lists."
         )
 
 
