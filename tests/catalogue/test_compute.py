@@ -4,7 +4,8 @@ import pytest
 from sklearn import metrics
 
 from lossaudit.catalogue import find_kind
-from lossaudit.catalogue.compute import compute_loss, outside_unit_interval, table_inputs
+from lossaudit.catalogue.columns import outside_unit_interval
+from lossaudit.catalogue.compute import compute_loss, table_inputs
 from lossaudit.errors import AuditError
 
 NAN = np.nan

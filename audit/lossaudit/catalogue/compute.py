@@ -5,12 +5,9 @@ import pyarrow as pa
 
 from lossaudit.arrays import Floats, Ints
 from lossaudit.catalogue import columns, margins
-from lossaudit.catalogue.columns import outside_unit_interval
 from lossaudit.catalogue.kind import Kind
 from lossaudit.catalogue.predictions import Predictions, read_predictions
 from lossaudit.errors import AuditError
-
-__all__ = ["compute_loss", "outside_unit_interval", "table_inputs"]
 
 # Probabilities printed with two decimals can each be this much too high.
 _PRINTED_ROUNDING = 0.005

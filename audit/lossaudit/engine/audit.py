@@ -109,11 +109,15 @@ def _reducers_of(
 
 def _columns_of(reducers: Sequence[Reducer[Any, Any]]) -> Columns:
     wanted = [reducer.columns() for reducer in reducers]
-    return Columns(sum((each.numbers for each in wanted), ()), sum((each.labels for each in wanted), ()))
+    return Columns(
+        numbers=tuple(column for each in wanted for column in each.numbers),
+        labels=tuple(column for each in wanted for column in each.labels),
+    )
 
 
 def _first_pass(frame: Frame, claims: Sequence[Claim]) -> list[Reducer[Any, Any]]:
     plan = frame.plan
+    # One value stands for all of its column, as they share their reducers.
     views: list[View] = [plan.overall, *(plan.overall.narrowed(column, "") for column in plan.data.slices)]
     wanted = {(loss, view): None for loss in plan.losses.values() for view in views}
     for claim in claims:

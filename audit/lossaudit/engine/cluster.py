@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -143,17 +143,22 @@ def _fragments(parcels: pd.DataFrame) -> list[Fragment]:
     return [Fragment.unpack(rows) for rows in parcels.sort_values(["task", "number"])["rows"]]
 
 
-def _read(shuffle: Shuffle, task: int, pieces: Sequence[Piece]) -> tuple[Census, pd.DataFrame]:
+class _Read(NamedTuple):
+    census: Census
+    parcels: pd.DataFrame
+
+
+def _read(shuffle: Shuffle, task: int, pieces: Sequence[Piece]) -> _Read:
     census = Census()
-    return census, _as_parcels(task, shuffle.split(pieces, census))
+    return _Read(census, _as_parcels(task, shuffle.split(pieces, census)))
 
 
-def _census_of(read: tuple[Census, pd.DataFrame]) -> Census:
-    return read[0]
+def _census_of(read: _Read) -> Census:
+    return read.census
 
 
-def _parcels_of(read: tuple[Census, pd.DataFrame]) -> pd.DataFrame:
-    return read[1]
+def _parcels_of(read: _Read) -> pd.DataFrame:
+    return read.parcels
 
 
 def _regroup(context: tuple[Shuffle, Frame], partition: int, parcels: pd.DataFrame) -> pd.DataFrame:

@@ -67,7 +67,8 @@ class LocalScanner:
 
     def load(self, shuffle: Shuffle, tasks: Sequence[Sequence[Piece]], meanwhile: Callable[[], None]) -> Frame:
         def read(task: int) -> Census:
-            self._store(task, shuffle.split(tasks[task], found := Census()))
+            found = Census()
+            self._store(task, shuffle.split(tasks[task], found))
             return found
 
         # Of a table that is mostly on disk anyway, keeping a little in memory would gain nothing.
@@ -92,7 +93,7 @@ class LocalScanner:
                 by_id.discard(partition)
                 self._store(partition, shuffle.regroup(fragments, frame))
 
-            deque(self._map("gathering clusters", regroup, shuffle.partitions), maxlen=0)
+            list(self._map("gathering clusters", regroup, shuffle.partitions))
             by_id.close()
         return frame
 
@@ -112,10 +113,10 @@ class LocalScanner:
         self._blas_limit.restore_original_limits()
 
     def _store(self, task: int, fragments: Iterable[Addressed]) -> None:
-        for number, addressed in enumerate(fragments):
+        for number, (partition, fragment) in enumerate(fragments):
             if self._is_closed:
                 return
-            self._stores[-1].add((task, number), *addressed)
+            self._stores[-1].add((task, number), partition, fragment)
 
     def _blocks_of(self, partition: int) -> Iterator[Block]:
         if partition in self._blocks:

@@ -38,16 +38,21 @@ def plan_shuffle(preparation: Preparation, pieces: Sequence[Piece]) -> tuple[Shu
     request, plan = preparation.request, preparation.plan
     columns = len(request.labels) + len(request.numbers) + sum(not loss.column for loss in plan.row_losses)
     size = 8 * columns * sum(piece.rows for piece in pieces)
+    partitions = max(1, math.ceil(size / BLOCK_BYTES))
+    run_bits = _run_bits(plan, pieces, partitions) if partitions > 1 else 0
+    return Shuffle(preparation, partitions, run_bits), _tasks(pieces)
+
+
+def _tasks(pieces: Sequence[Piece]) -> list[list[Piece]]:
     tasks: list[list[Piece]] = []
-    rows = SPLIT_ROWS
+    rows = 0
     for piece in pieces:
-        if rows >= SPLIT_ROWS:
+        if not tasks or rows >= SPLIT_ROWS:
             tasks.append([])
             rows = 0
         tasks[-1].append(piece)
         rows += piece.rows
-    partitions = max(1, -(-size // BLOCK_BYTES))
-    return Shuffle(preparation, partitions, _run_bits(plan, pieces, partitions) if partitions > 1 else 0), tasks
+    return tasks
 
 
 def _run_bits(plan: Plan, pieces: Sequence[Piece], partitions: int) -> int:

@@ -21,7 +21,9 @@ from lossaudit.summary.predictions import Gather
 from lossaudit.summary.reducer import Reducer, Summaries
 from lossaudit.summary.runs import RunSums
 
+# Up to this many models × rows, every bound of a leaderboard is solved. Solving one costs as much as some rows do.
 _SHARP_RANKING_VALUES = 2 * 10**6
+_LEAST_COST_IN_ROWS = 10_000
 _Answer = TypeVar("_Answer")
 
 
@@ -73,8 +75,8 @@ class Book:
         """At the level of the leaderboard. Where it costs little, every bound is sharp and not only its sign."""
         evidence = self.evidence(loss, view)
         if (key := (loss.name, evidence.view)) not in self._rankings:
-            models, rows = len(evidence.models), self.frame.census.rows.total()
-            is_cheap = evidence.view == self.frame.plan.overall and models * max(rows, 10_000) <= _SHARP_RANKING_VALUES
+            cost = len(evidence.models) * max(self.frame.census.rows.total(), _LEAST_COST_IN_ROWS)
+            is_cheap = evidence.view == self.frame.plan.overall and cost <= _SHARP_RANKING_VALUES
             self._rankings[key] = Ranking.of(evidence, self.pair_level(evidence.view), None if is_cheap else ())
         return self._rankings[key]
 
@@ -125,13 +127,16 @@ class Book:
 
     def _open(self, loss: Loss, view: View) -> Evidence:
         frame, vetoes, absent = self.frame, self.vetoes(loss), self.absent(loss, view)
-        results = [self.summaries[reducer] for reducer in first_pass(frame, loss, view)]
+        grouping = grouping_of(frame.plan, view)
+        reducers = list(first_pass(frame, loss, view))
+        self.summaries.prefetch(reducers)
         if loss.of_whole_table:
             from lossaudit.evidence.tables import TableEvidence
 
-            return TableEvidence(frame, loss, view, results[0], absent, vetoes)
-        totals = Totals(results[0], cells_of(frame, view))
-        baseline = None if loss.spec.relative_to is None else frame.index[loss.spec.relative_to]
-        runs = RunSpread.of(results[1], totals.cells, baseline) if len(results) > 1 else None
-        quantities = Quantities(frame, loss, grouping_of(frame.plan, view), totals, absent, vetoes.trusts_bounds)
+            return TableEvidence(frame, loss, view, self.summaries[Gather(loss)], absent, vetoes)
+        totals = Totals(self.summaries[Moments(loss, grouping)], cells_of(frame, view))
+        runs = None
+        if (run_sums := RunSums(loss, grouping)) in reducers:
+            runs = RunSpread.of(self.summaries[run_sums], totals.cells, frame.baseline(loss))
+        quantities = Quantities(frame, loss, grouping, totals, absent, vetoes.trusts_bounds)
         return MeanEvidence(view, quantities, runs, vetoes, self._refiner)

@@ -152,6 +152,6 @@ class Evidence(ABC):
 
 
 def weakest(guarantees: Sequence[Guarantee]) -> Guarantee:
-    return (
-        "approximate" if "approximate" in guarantees else "finite-sample" if "finite-sample" in guarantees else "exact"
-    )
+    if "approximate" in guarantees:
+        return "approximate"
+    return "finite-sample" if "finite-sample" in guarantees else "exact"

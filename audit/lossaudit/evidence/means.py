@@ -1,6 +1,6 @@
 """Evidence on a loss whose risk is a mean of rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,7 +12,10 @@ from lossaudit.evidence.row_bounds import SUM_ROUNDING, RowBounds, Uppers
 from lossaudit.evidence.runs import RunSpread
 from lossaudit.plan import Loss, View
 from lossaudit.report import Guarantee
-from lossaudit.summary.contrasts import ALONE, Fill
+from lossaudit.summary.contrasts import ALONE, Fill, is_alone
+
+# Asking for a bound has the rows sketched, and a sketch's standard error is the same at every level.
+_ANY_LEVEL = 0.05
 
 
 class MeanEvidence(Evidence):
@@ -40,45 +43,43 @@ class MeanEvidence(Evidence):
 
     def _estimate(self, pairs: Sequence[tuple[int, int | None]], level: float | None, ratio: float) -> list[Estimate]:
         first, second = np.array([(one, ALONE if other is None else other) for one, other in pairs]).T
-        involved = np.stack([first] if second[0] == ALONE else [first, second])
+        alone = is_alone(second)
+        involved, factors = (first[None], [1.0]) if alone else (np.stack([first, second]), [1.0, ratio])
         high, low = (self._uppers(first, second, ratio, sign, level) for sign in (1, -1))
-        lonely = self._own.lonely_gap[involved]
-        unpaired = (self._own.gap[involved] - lonely).sum(axis=0)
-        gaps = np.stack([unpaired, lonely.max(axis=0) + self._quantities.absent, high.conflicts]).astype(np.int64)
-
-        def ends(uppers: Uppers, sign: int) -> Iterator[End]:
-            best_case = self._uppers(first, second, ratio, sign, level, best_case=True) if gaps.any() else uppers
-            guarantees = [_guarantee(level, is_approximate) for is_approximate in uppers.is_approximate]
-            return map(
-                End,
-                (sign * uppers.bound).tolist(),
-                guarantees,
-                (sign * best_case.bound).tolist(),
-                uppers.is_open.tolist(),
+        gaps = self._gaps(involved, high.conflicts)
+        high_at_best, low_at_best = high, low
+        if any(gaps):
+            high_at_best, low_at_best = (
+                self._uppers(first, second, ratio, sign, level, best_case=True) for sign in (1, -1)
             )
-
-        tolerances = np.array([1, ratio][: len(involved)]) @ self.observed.tolerance[involved]
-        reaches = np.column_stack(
-            [self._quantities.extreme(first, second, ratio, highest) for highest in (False, True)]
-        )
+        low_ends, high_ends = _ends(low, low_at_best, -1, level), _ends(high, high_at_best, 1, level)
+        tolerances = np.array(factors) @ self.observed.tolerance[involved]
+        least, most = (self._quantities.extreme(first, second, ratio, highest) for highest in (False, True))
         errors = np.fmin(high.standard_error, low.standard_error)
-        values = self.observed.mean[first] if second[0] == ALONE else self._shared_difference(first, second, ratio)
+        values = self.observed.mean[first] if alone else self._shared_difference(first, second, ratio)
         return [
             Estimate(
                 value=float(values[at]),
-                low=low_end,
-                high=high_end,
+                low=low_ends[at],
+                high=high_ends[at],
                 level=level,
                 tolerance=float(tolerances[at]),
-                reach=tuple(reaches[at].tolist()),
+                reach=(float(least[at]), float(most[at])),
                 units=int(high.units[at]),
                 standard_error=float(errors[at]),
                 between_runs=float(high.between_runs[at]),
-                gaps=Gaps(*gaps[:, at].tolist()),
+                gaps=gaps[at],
                 infinite=tuple(self.models[model] for model in involved[:, at] if self._is_infinite[model]),
             )
-            for at, (low_end, high_end) in enumerate(zip(ends(low, -1), ends(high, 1), strict=True))
+            for at in range(len(pairs))
         ]
+
+    def _gaps(self, involved: Ints, conflicts: Ints) -> list[Gaps]:
+        """Of each quantity, whose one or two models are a column of `involved`."""
+        lonely = self._own.lonely_gap[involved]
+        unpaired = (self._own.gap[involved] - lonely).sum(axis=0)
+        missing = lonely.max(axis=0) + self._quantities.absent
+        return [Gaps(*counts) for counts in np.column_stack([unpaired, missing, conflicts]).astype(np.int64).tolist()]
 
     def risk_intervals(self, level: float | None) -> tuple[list[tuple[float, float]], Guarantee]:
         models = np.arange(len(self.models))
@@ -98,18 +99,17 @@ class MeanEvidence(Evidence):
     def shared_differences(self) -> tuple[Floats, Floats, Floats]:
         """At [i, j], on the observations that both have: the mean of i, its standard error less j, and their count."""
         first, second = np.indices((len(self.models),) * 2).reshape(2, -1)
-        mean = self._quantities.spread(first, second, 0.0, "shared").mean
+        means = self._quantities.spread(first, second, 0.0, "shared").mean
         spread = self._quantities.spread(first, second, 1.0, "shared")
-        with np.errstate(all="ignore"):
-            found = np.stack([mean, np.sqrt(spread.squares) / spread.weight, spread.units])
-        found[:2, self._unusable[first] | self._unusable[second]] = np.nan
-        means, errors, counts = found.reshape(3, len(self.models), -1)
-        return means, errors, counts
+        unusable, shape = self._unusable[first] | self._unusable[second], (len(self.models), -1)
+        means, errors = (np.where(unusable, np.nan, each) for each in (means, spread.standard_error))
+        return means.reshape(shape), errors.reshape(shape), spread.units.reshape(shape)
 
     def shared_error(self, first: int, second: int) -> float:
         """The standard error of the difference on the shared observations. Unlike the first pass, it knows clusters."""
-        pair, skipped = np.array([[first], [second]]), np.zeros(1, bool)
-        return float(self._rows.uppers(pair[0], pair[1], 1.0, "shared", 1, 0.05, None, skipped).standard_error[0])
+        one, other, skipped = np.array([first]), np.array([second]), np.zeros(1, bool)
+        uppers = self._rows.uppers(one, other, 1.0, "shared", sign=1, level=_ANY_LEVEL, sharp_at=None, skipped=skipped)
+        return float(uppers.standard_error[0])
 
     def _shared_difference(self, first: Ints, second: Ints, ratio: float) -> Floats:
         means, own = self.observed.mean, self._own
@@ -118,9 +118,8 @@ class MeanEvidence(Evidence):
         if not (own.gap + own.odd)[[first, second]].any():
             return of_means
         undefined = ~np.isfinite(of_means)
-        return np.where(
-            undefined, of_means, self._rows.uppers(first, second, ratio, "shared", 1, None, None, undefined).mean
-        )
+        shared = self._rows.uppers(first, second, ratio, "shared", sign=1, level=None, sharp_at=None, skipped=undefined)
+        return np.where(undefined, of_means, shared.mean)
 
     def _uppers(
         self,
@@ -133,9 +132,9 @@ class MeanEvidence(Evidence):
         best_case: bool = False,
     ) -> Uppers:
         """Bounds from the rows, widened for what the rows cannot tell: open gaps, training runs and vetoes."""
-        quantities, is_alone = self._quantities, second[0] == ALONE
-        fill: Fill = "shared" if self.drops_gaps else "high" if (sign > 0) != best_case else "low"
-        vetoed = self._unusable[first] if is_alone else self.incomparable[first] | self.incomparable[second]
+        quantities, fills_high = self._quantities, (sign > 0) != best_case
+        fill: Fill = "shared" if self.drops_gaps else "high" if fills_high else "low"
+        vetoed = self._unusable[first] if is_alone(second) else self.incomparable[first] | self.incomparable[second]
         unknown = quantities.is_unknown(first, second, fill)
         uppers = self._rows.uppers(first, second, ratio, fill, sign, level, sharp_at, vetoed | unknown)
         top = sign * quantities.extreme(first, second, ratio, sign > 0)
@@ -144,13 +143,18 @@ class MeanEvidence(Evidence):
             uppers.bound = np.fmax(uppers.bound, uppers.mean + uppers.between_runs)
             uppers.is_approximate[:] = True
         uppers.is_open |= unknown
-        uppers.bound = np.where(
-            uppers.is_open, sign * quantities.extreme(first, second, ratio, fill == "high"), uppers.bound
-        )
+        all_filled = sign * quantities.extreme(first, second, ratio, fill == "high")
+        uppers.bound = np.where(uppers.is_open, all_filled, uppers.bound)
         uppers.is_open |= vetoed | ~(uppers.bound < np.inf)
         uppers.is_approximate &= ~uppers.is_open
         uppers.bound = np.where(vetoed, np.inf, np.fmin(uppers.bound, top))
         return uppers
+
+
+def _ends(uppers: Uppers, at_best: Uppers, sign: int, level: float | None) -> list[End]:
+    guarantees = [_guarantee(level, is_approximate) for is_approximate in uppers.is_approximate]
+    bounds, best_cases = (sign * uppers.bound).tolist(), (sign * at_best.bound).tolist()
+    return list(map(End, bounds, guarantees, best_cases, uppers.is_open.tolist()))
 
 
 def _guarantee(level: float | None, is_approximate: bool) -> Guarantee:

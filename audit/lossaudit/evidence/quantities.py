@@ -12,7 +12,7 @@ from lossaudit.evidence.refiner import Quantity, Recipe
 from lossaudit.evidence.totals import Spread, Totals
 from lossaudit.plan import Loss
 from lossaudit.stats.sketch import SketchPlan
-from lossaudit.summary.contrasts import ALONE, Contrasts, Fill
+from lossaudit.summary.contrasts import Contrasts, Fill, is_alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +44,15 @@ class Quantities:
         """Whether a gap in an unbounded direction, or of unknown weight, leaves the filled quantity at its extreme."""
         if fill == "shared":
             return np.zeros(len(first), bool)
-        own, other = self._is_unknown[::-1] if fill == "high" else self._is_unknown
-        return own[first] if second[0] == ALONE else own[first] | other[second]
+        when_low, when_high = self._is_unknown
+        own, other = (when_high, when_low) if fill == "high" else (when_low, when_high)
+        return own[first] if is_alone(second) else own[first] | other[second]
 
     def spread(self, first: Ints, second: Ints, ratio: Floats | float, fill: Fill) -> Spread:
         """The first pass's view of the quantities."""
         absent = self.absent if fill != "shared" else 0
-        return self.totals.spread(
-            first, second, ratio, fill, absent, self._at_gap(first, second, ratio, fill) if absent else 0.0
-        )
+        at_absent = self._at_gap(first, second, ratio, fill) if absent else 0.0
+        return self.totals.spread(first, second, ratio, fill, absent, at_absent)
 
     def reach(self, first: Ints, second: Ints, ratio: Floats | float, spread: Spread) -> Floats:
         """A limit on how far a unit is from the mean."""
@@ -67,13 +67,15 @@ class Quantities:
         spread = self.spread(first, second, ratio, fill)
         reach = self.reach(first, second, ratio, spread)
         with np.errstate(all="ignore"):
-            hints = spread.mean, np.sqrt((spread.squares - spread.doubt) / spread.units), reach, spread.units
+            deviation = np.sqrt((spread.squares - spread.doubt) / spread.units)
+        hints = spread.mean, deviation, reach, spread.units
         plan = SketchPlan(*np.where(np.isfinite(hints), hints, 0))
         at_gap, zeros = self._at_gap(first, second, ratio, fill), np.zeros(len(first))
+        # The four values that `zero_one_counts` counts, and last that of an absent observation.
         values = np.column_stack([zeros, zeros + 1, -ratio, 1 - ratio, at_gap])
         counts = np.zeros(values.shape)
         counts[:, -1] = self.absent * (fill != "shared")
-        if self._is_zero_one[first].all() and (second[0] == ALONE or self._is_zero_one[second].all()):
+        if self._is_zero_one[first].all() and (is_alone(second) or self._is_zero_one[second].all()):
             counts[:, :-1] = self.totals.zero_one_counts(first, second)
             return Recipe(plan, None, values, counts)
         scales = self.totals.scales(first, second, fill)
@@ -107,12 +109,15 @@ class Quantities:
         if not self.has_gaps.any():
             return seen
         filled = np.nan_to_num(self.frame.row_bounds(self.loss), posinf=0, neginf=0)
-        return np.where(self.has_gaps, [np.fmin(seen[0], filled.min(0)), np.fmax(seen[1], filled.max(0))], seen)
+        least, greatest = seen
+        return np.where(self.has_gaps, [np.fmin(least, filled.min(0)), np.fmax(greatest, filled.max(0))], seen)
 
 
 def _combined(spans: Floats, first: Ints, second: Ints, ratio: Floats | float, highest: bool) -> Floats:
-    own = spans[int(highest), first]
-    if second[0] == ALONE:
-        return own
+    """The most or the least of the quantities, where each model's rows lie in `spans`."""
+    least, greatest = spans
+    own, other = (greatest, least) if highest else (least, greatest)
+    if is_alone(second):
+        return own[first]
     with np.errstate(invalid="ignore"):
-        return own - ratio * spans[1 - highest, second]
+        return own[first] - ratio * other[second]

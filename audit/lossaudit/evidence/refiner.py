@@ -1,7 +1,7 @@
 """Collects the bounds that need a sketch, so that one more pass over the rows and one batched solve serve them all."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -33,6 +33,13 @@ class Refined(NamedTuple):
     conflicts: Any
     weight_conflicts: Any
 
+    @classmethod
+    def stack(cls, several: Iterable["Refined"]) -> "Refined":
+        return cls(*map(np.array, zip(*several, strict=True)))
+
+    def unstack(self) -> Iterable["Refined"]:
+        return map(Refined, *(array.tolist() for array in self))
+
 
 class Recipe(NamedTuple):
     """How to sketch some quantities: from the rows, from values whose counts are known, or from both."""
@@ -56,6 +63,12 @@ class _Request(NamedTuple):
     level: float | None
 
 
+class _Batch(NamedTuple):
+    source: Source
+    quantities: list[Quantity]
+    recipe: Recipe
+
+
 class Refiner:
     def __init__(self, summaries: Summaries) -> None:
         self._summaries = summaries
@@ -77,39 +90,53 @@ class Refiner:
     def refine(self) -> bool:
         """Answer all that was asked. Says whether there was anything."""
         wanted, self._wanted = self._wanted, {}
-        self.round += bool(wanted)
-        self._sketch_new(list(wanted))
+        if not wanted:
+            return False
+        self.round += 1
+        self._sketch_new(wanted)
         for sign in (1, -1):
-            if requests := [request for request in wanted if request.sign == sign]:
-                places = np.array([self._places[request.source, request.quantity] for request in requests])
-                sketch = self._sketch.take(places) if sign > 0 else self._sketch.take(places).negated()
-                levels = np.array([request.level for request in requests], float)
-                tops, sampled = np.array([wanted[request] for request in requests]), np.flatnonzero(levels > 0)
-                bounds = sketch.mean.copy()
-                if len(sampled):
-                    bounds[sampled] = upper_bounds(sketch.take(sampled), tops[sampled], levels[sampled])
-                facts = bounds, sketch.mean, sketch.units, sketch.standard_error, sketch.equal_weights, sketch.all_zero
-                columns = (column.tolist() for column in (*facts, *self._conflicts[:, places]))
-                self._answers.update(zip(requests, map(Refined, *columns), strict=True))
-        return bool(wanted)
+            if tops := {request: top for request, top in wanted.items() if request.sign == sign}:
+                self._answers.update(zip(tops, self._solve(tops, sign).unstack(), strict=True))
+        return True
 
-    def _sketch_new(self, requests: Sequence[_Request]) -> None:
-        batches: defaultdict[tuple[Source, Fill, bool], dict[Quantity, None]] = defaultdict(dict)
-        for source, quantity, _, _ in requests:
+    def _solve(self, tops: dict[_Request, float], sign: int) -> Refined:
+        places = np.array([self._places[request.source, request.quantity] for request in tops])
+        sketch = self._sketch.take(places) if sign > 0 else self._sketch.take(places).negated()
+        levels = np.array([request.level or 0.0 for request in tops])
+        bounds = sketch.mean.copy()
+        if len(sampled := np.flatnonzero(levels)):
+            sampled_tops = np.array(list(tops.values()))[sampled]
+            bounds[sampled] = upper_bounds(sketch.take(sampled), sampled_tops, levels[sampled])
+        conflicts, weight_conflicts = self._conflicts[:, places]
+        return Refined(
+            bound=bounds,
+            mean=sketch.mean,
+            units=sketch.units,
+            standard_error=sketch.standard_error,
+            equal_weights=sketch.equal_weights,
+            all_zero=sketch.all_zero,
+            conflicts=conflicts,
+            weight_conflicts=weight_conflicts,
+        )
+
+    def _sketch_new(self, requests: Iterable[_Request]) -> None:
+        alike: defaultdict[tuple[Source, Fill, bool], list[Quantity]] = defaultdict(list)
+        for source, quantity in dict.fromkeys((request.source, request.quantity) for request in requests):
             if (source, quantity) not in self._places:
-                batches[source, quantity.fill, quantity.second == ALONE][quantity] = None
-        if not batches:
-            return
-        recipes = [(source, source.recipe(list(found)), found) for (source, _, _), found in batches.items()]
-        for needs_rows in (True, False):
-            if chosen := [each for each in recipes if (each[1].contrasts is not None) == needs_rows]:
-                for source, _, quantities in chosen:
-                    self._places.update({(source, each): len(self._places) + at for at, each in enumerate(quantities)})
-                sketch, conflicts = self._cook([recipe for _, recipe, _ in chosen])
-                self._sketch = Sketch.stack([self._sketch, sketch])
-                self._conflicts = np.concatenate([self._conflicts, conflicts], axis=1)
+                alike[source, quantity.fill, quantity.second == ALONE].append(quantity)
+        batches = [_Batch(source, found, source.recipe(found)) for (source, _, _), found in alike.items()]
+        from_rows = [batch for batch in batches if batch.recipe.contrasts is not None]
+        from_counts = [batch for batch in batches if batch.recipe.contrasts is None]
+        for chosen in filter(None, (from_rows, from_counts)):
+            for batch in chosen:
+                for quantity in batch.quantities:
+                    self._places[batch.source, quantity] = len(self._places)
+            sketch, conflicts = self._follow([batch.recipe for batch in chosen])
+            self._sketch = Sketch.stack([self._sketch, sketch])
+            self._conflicts = np.concatenate([self._conflicts, conflicts], axis=1)
 
-    def _cook(self, recipes: Sequence[Recipe]) -> Sketched:
+    def _follow(self, recipes: Sequence[Recipe]) -> Sketched:
+        """Either all or none of them need the rows."""
         plan = SketchPlan.stack([recipe.plan for recipe in recipes])
         values, counts = np.concatenate([(recipe.values, recipe.counts) for recipe in recipes], axis=1)
         contrasts = tuple(recipe.contrasts for recipe in recipes if recipe.contrasts)

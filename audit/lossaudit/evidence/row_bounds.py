@@ -6,6 +6,7 @@ something that matters.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from lossaudit.evidence.quantities import Quantities
 from lossaudit.evidence.refiner import Quantity, Refined, Refiner
 from lossaudit.stats.gaffke import MIN_UNITS
 from lossaudit.stats.screen import screen
-from lossaudit.summary.contrasts import ALONE, Fill
+from lossaudit.summary.contrasts import ALONE, Fill, is_alone
 
 # What adding up doubles can lose, relative to their mean size.
 SUM_ROUNDING = 16 * float(np.finfo(np.float64).eps)
@@ -40,9 +41,27 @@ class Uppers:
 
     @classmethod
     def unknown(cls, top: Floats) -> "Uppers":
-        mean, units, error, between_runs = np.zeros((4, len(top)))
-        is_open, conflicts = np.zeros(len(top), bool), np.zeros(len(top), np.int64)
-        return cls(top.copy(), mean, units, error, top == np.inf, is_open, conflicts, between_runs)
+        size = len(top)
+        return cls(
+            bound=top.copy(),
+            mean=np.zeros(size),
+            units=np.zeros(size),
+            standard_error=np.zeros(size),
+            is_approximate=top == np.inf,
+            is_open=np.zeros(size, bool),
+            conflicts=np.zeros(size, np.int64),
+            between_runs=np.zeros(size),
+        )
+
+    def copy(self) -> "Uppers":
+        return Uppers(**{name: array.copy() for name, array in vars(self).items()})
+
+
+class _Screened(NamedTuple):
+    """Each bound lies between these."""
+
+    ceilings: Uppers
+    floor: Floats
 
 
 class RowBounds:
@@ -51,7 +70,7 @@ class RowBounds:
         self._own = quantities.totals.own
         self._is_whole = (~quantities.has_gaps & (self._own.odd == 0)).tolist()
         # The last screen, since a leaderboard asks for the same one before and after its bounds are refined.
-        self._screened: tuple[object, Uppers, Floats] | None = None
+        self._last_screen: dict[object, _Screened] = {}
 
     def uppers(
         self,
@@ -71,31 +90,43 @@ class RowBounds:
             uppers = Uppers.unknown(top)
         else:
             key = first.tobytes(), second.tobytes(), ratio, fill, sign, level
-            if self._screened is None or self._screened[0] != key:
-                self._screened = key, *self._screen(first, second, ratio, fill, sign, level, top)
-            uppers, floor = Uppers(*(array.copy() for array in vars(self._screened[1]).values())), self._screened[2]
-            matters &= refines_all | ~(floor >= uppers.bound)
-            if sharp_at is not None:
-                points, slack = np.array(sharp_at)[:, None], self._tolerance[first] + self._tolerance[second]
-                straddles = ((floor <= points + slack) & (uppers.bound >= points - slack)).any(axis=0)
-                matters &= straddles | ((floor < -slack) & (uppers.bound >= -slack))
-        asked = zip(*(each[matters].tolist() for each in (np.arange(len(first)), first, second, top)), strict=True)
-        answers = {
-            at: self._ask(Quantity(one, other, ratio, fill), sign, level, most) for at, one, other, most in asked
-        }
-        if known := {at: answer for at, answer in answers.items() if answer is not None}:
-            at, refined = np.array(list(known)), Refined(*map(np.array, zip(*known.values(), strict=True)))
-            uppers.mean[at], uppers.units[at] = refined.mean, refined.units
-            uppers.standard_error[at], uppers.conflicts[at] = refined.standard_error, refined.conflicts
-            uppers.is_approximate[at] |= np.logical_not(refined.equal_weights)
-            # Two identical columns that vary differ by 0, though nothing bounds their difference.
-            varies = self._own.least[first[at]] < self._own.greatest[first[at]]
-            is_same = (refined.bound == np.inf) & refined.all_zero & varies & (refined.units >= MIN_UNITS)
-            uppers.bound[at] = np.where(is_same, 0.0, refined.bound)
-            if fill != "shared" and uppers.conflicts.any():
-                is_unbounded = np.isinf(self._quantities.extreme(first[at], second[at], ratio, fill == "high"))
-                uppers.is_open[at] = (refined.conflicts > 0) & (is_unbounded | (refined.weight_conflicts > 0))
+            if key not in self._last_screen:
+                self._last_screen = {key: self._screen(first, second, ratio, fill, sign, level, top)}
+            screened = self._last_screen[key]
+            uppers = screened.ceilings.copy()
+            if not refines_all:
+                matters &= self._is_unsettled(screened, first, second, sharp_at)
+        answers: dict[int, Refined] = {}
+        asked = (each[matters].tolist() for each in (np.arange(len(first)), first, second, top))
+        for place, one, other, most in zip(*asked, strict=True):
+            if (answer := self._ask(Quantity(one, other, ratio, fill), sign, level, most)) is not None:
+                answers[place] = answer
+        if not answers:
+            return uppers
+
+        at, refined = np.array(list(answers)), Refined.stack(answers.values())
+        uppers.mean[at], uppers.units[at] = refined.mean, refined.units
+        uppers.standard_error[at], uppers.conflicts[at] = refined.standard_error, refined.conflicts
+        uppers.is_approximate[at] |= np.logical_not(refined.equal_weights)
+        # Two identical columns that vary differ by 0, though nothing bounds their difference.
+        varies = self._own.least[first[at]] < self._own.greatest[first[at]]
+        is_same = (refined.bound == np.inf) & refined.all_zero & varies & (refined.units >= MIN_UNITS)
+        uppers.bound[at] = np.where(is_same, 0.0, refined.bound)
+        if fill != "shared" and uppers.conflicts.any():
+            is_unbounded = np.isinf(self._quantities.extreme(first[at], second[at], ratio, fill == "high"))
+            uppers.is_open[at] = (refined.conflicts > 0) & (is_unbounded | (refined.weight_conflicts > 0))
         return uppers
+
+    def _is_unsettled(self, screened: _Screened, first: Ints, second: Ints, sharp_at: Sequence[float] | None) -> Bools:
+        """Where the screen leaves room; given `sharp_at`, only where the bound's sign or side of a point is open."""
+        floor, ceiling = screened.floor, screened.ceilings.bound
+        has_room = ~(floor >= ceiling)
+        if sharp_at is None:
+            return has_room
+        points, slack = np.array(sharp_at)[:, None], self._tolerance[first] + self._tolerance[second]
+        straddles_a_point = ((floor <= points + slack) & (ceiling >= points - slack)).any(axis=0)
+        straddles_zero = (floor < -slack) & (ceiling >= -slack)
+        return has_room & (straddles_a_point | straddles_zero)
 
     def _ask(self, quantity: Quantity, sign: int, level: float | None, top: float) -> Refined | None:
         """A quantity and its negative go by one name, so that both ends, and every asker, share a sketch."""
@@ -108,9 +139,9 @@ class RowBounds:
 
     def _screen(
         self, first: Ints, second: Ints, ratio: float, fill: Fill, sign: int, level: float | None, top: Floats
-    ) -> tuple[Uppers, Floats]:
-        """Ceilings on the bounds, and floors under them."""
-        quantities, own, other = self._quantities, self._own, first if second[0] == ALONE else second
+    ) -> _Screened:
+        quantities, own = self._quantities, self._own
+        other = first if is_alone(second) else second
         spread = quantities.spread(first, second, ratio, fill)
         mean, is_masked = sign * spread.mean, fill == "shared" and bool(own.gap.any())
         floor: Floats
@@ -137,6 +168,7 @@ class RowBounds:
         # Disputes are between two models, which sums of products cannot tell.
         is_disputed = (own.odd[first] + own.odd[other] > 0) | np.isnan(ceiling)
         floor, ceiling = np.where(is_disputed, -np.inf, floor), np.where(is_disputed, np.inf, ceiling)
-        with np.errstate(all="ignore"):
-            error = np.sqrt(spread.squares) / spread.weight
-        return replace(Uppers.unknown(top), bound=ceiling, mean=mean, units=spread.units, standard_error=error), floor
+        ceilings = replace(
+            Uppers.unknown(top), bound=ceiling, mean=mean, units=spread.units, standard_error=spread.standard_error
+        )
+        return _Screened(ceilings, floor)

@@ -6,7 +6,7 @@ import numpy as np
 
 from lossaudit.arrays import Floats, Ints
 from lossaudit.stats.welch import welch_half_width
-from lossaudit.summary.contrasts import ALONE
+from lossaudit.summary.contrasts import is_alone
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class RunSpread:
         return cls(centre + deviations, runs, variance, baseline)
 
     def half_width(self, first: Ints, second: Ints, ratio: float, level: float) -> Floats:
-        if second[0] == ALONE and self.baseline is None:
-            return welch_half_width(self.variance[first], self.runs[first], 0.0, np.inf, level)
-        other, ratio = (np.full_like(first, self.baseline), 1.0) if second[0] == ALONE else (second, ratio)
-        return welch_half_width(
-            self.variance[first], self.runs[first], ratio**2 * self.variance[other], self.runs[other], level
-        )
+        variance, runs = self.variance, self.runs
+        if is_alone(second):
+            if self.baseline is None:
+                return welch_half_width(variance[first], runs[first], 0.0, np.inf, level)
+            second, ratio = np.full_like(first, self.baseline), 1.0
+        return welch_half_width(variance[first], runs[first], ratio**2 * variance[second], runs[second], level)

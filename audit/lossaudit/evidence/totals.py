@@ -1,18 +1,19 @@
 """The first pass's sums over one view, and what they tell of any quantity without another look at the rows."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from lossaudit.arrays import Bools, Floats, Ints
-from lossaudit.summary.contrasts import ALONE, Fill
+from lossaudit.summary.contrasts import Fill, is_alone
 from lossaudit.summary.moments import LossMoments, OwnSums, PairSums, Sums, combiner
 
 # A difference of sums of squares keeps no more than this share of their size.
 _CANCELLATION = 1e-13
-_SQUARED = {"weight_squares", "high_weight", "high_squares", "low_weight", "low_squares", "product"}
+# The power of the weights in each field of `PairSums`, where it is not 2.
+_POWERS = {"units": 0, "weight": 1, "high": 1, "low": 1, "max_weight": 1}
 
 
 class Spread(NamedTuple):
@@ -30,6 +31,19 @@ class Spread(NamedTuple):
     # How much of `squares` may be rounding.
     doubt: Floats
 
+    @property
+    def standard_error(self) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.sqrt(self.squares) / self.weight
+
+
+class _Side(NamedTuple):
+    """ΣS, ΣSW and ΣS² of one model, with its gaps filled one way."""
+
+    total: Floats
+    by_weight: Floats
+    squares: Floats
+
 
 @dataclass(frozen=True)
 class Totals:
@@ -44,9 +58,7 @@ class Totals:
         sums = self.moments.own
         if len(self.cells) == 1:
             return _cell(sums, self.cells[0])
-        combined = {
-            part.name: combiner(part.name).reduce(getattr(sums, part.name)[self.cells]) for part in fields(sums)
-        }
+        combined = {name: combiner(name).reduce(by_cell[self.cells]) for name, by_cell in vars(sums).items()}
         scales = _inverse(sums.weight[self.cells])
         for name in ("weight", "total", "absolute_total"):
             combined[name] = (getattr(sums, name)[self.cells] * scales).sum(axis=0)
@@ -67,7 +79,7 @@ class Totals:
         own, models = self.moments.own, len(self.own.count)
         sums = self.moments.shared if fill == "shared" else self.moments.filled
         weights = np.broadcast_to(sums.weight[self.cells], (len(self.cells), models, models))[:, first, second]
-        if second[0] == ALONE:
+        if is_alone(second):
             is_whole = (own.gap[self.cells][:, first] == 0) | (fill == "shared")
             weights = np.where(is_whole, own.weight[self.cells][:, first], weights)
         return _inverse(weights)
@@ -77,25 +89,37 @@ class Totals:
     ) -> Spread:
         """Of loss(first) − ratio × loss(second), with `absent` further units of weight 1 and value `at_absent`."""
         sums = self._shared if fill == "shared" else self._filled
-        if second[0] == ALONE:
+        if is_alone(second):
             second, ratio = first, 0.0
 
         def at(matrix: Floats, row: Ints = first, column: Ints = second) -> Floats:
-            return matrix[row if len(matrix) > 1 else row * 0, column if matrix.shape[1] > 1 else 0]
+            """An axis of length 1 stands for every model."""
+            return matrix[row if len(matrix) > 1 else np.zeros_like(row), column if matrix.shape[1] > 1 else 0]
 
-        high, low = (sums.high, sums.high_weight, sums.high_squares), (sums.low, sums.low_weight, sums.low_squares)
-        own, other = (low, high) if fill == "low" else (high, low)
+        high = _Side(sums.high, sums.high_weight, sums.high_squares)
+        low = _Side(sums.low, sums.low_weight, sums.low_squares)
+        of_first, of_second = (low, high) if fill == "low" else (high, low)
+        own = _Side(*(at(matrix) for matrix in of_first))
+        other = _Side(*(at(matrix, second, first) for matrix in of_second))
         product = at(sums.product, second, first) if fill == "low" else at(sums.product)
         with np.errstate(all="ignore"):
-            total, by_weight = (at(own[k]) - ratio * at(other[k], second, first) + absent * at_absent for k in (0, 1))
-            size = at(own[2]) + ratio**2 * at(other[2], second, first) + absent * at_absent**2
-            units, weight, weight_squares = (
-                at(each) + absent for each in (sums.units, sums.weight, sums.weight_squares)
-            )
-            mean, doubt = total / weight, _CANCELLATION * size
+            units, weight = at(sums.units) + absent, at(sums.weight) + absent
+            weight_squares = at(sums.weight_squares) + absent
+            mean = (own.total - ratio * other.total + absent * at_absent) / weight
+            by_weight = own.by_weight - ratio * other.by_weight + absent * at_absent
+            size = own.squares + ratio**2 * other.squares + absent * at_absent**2
             squares = size - 2 * ratio * product - 2 * mean * by_weight + mean**2 * weight_squares
-            cross, max_weight = by_weight - mean * weight_squares, np.maximum(at(sums.max_weight), absent > 0)
-        return Spread(units, weight, weight_squares, max_weight, mean, np.maximum(squares, 0) + doubt, cross, doubt)
+            doubt = _CANCELLATION * size
+            return Spread(
+                units=units,
+                weight=weight,
+                weight_squares=weight_squares,
+                max_weight=np.maximum(at(sums.max_weight), absent > 0),
+                mean=mean,
+                squares=np.maximum(squares, 0) + doubt,
+                cross=by_weight - mean * weight_squares,
+                doubt=doubt,
+            )
 
     def has_zero_one_units(self) -> Bools:
         """By model, for values in [0, 1]: only zeros and ones add up to as much as their squares do."""
@@ -105,7 +129,7 @@ class Totals:
 
     def zero_one_counts(self, first: Ints, second: Ints) -> Floats:
         """For each pair, the units where neither, only the first, only the second and both have a 1."""
-        sums, is_pair = self._filled, second[0] != ALONE
+        sums, is_pair = self._filled, not is_alone(second)
         own, other, both = sums.high[first, 0], sums.high[second, 0] * is_pair, sums.product[first, second] * is_pair
         return np.column_stack([sums.units.item() - own - other + both, own - both, other - both, both])
 
@@ -113,13 +137,11 @@ class Totals:
         if len(self.cells) == 1:
             return _cell(sums, self.cells[0])
         scales = _inverse(sums.weight[self.cells])
-        powers = {part.name: 0 if part.name == "units" else 1 + (part.name in _SQUARED) for part in fields(sums)}
-        return PairSums(
-            *(
-                combiner(part.name).reduce(getattr(sums, part.name)[self.cells] * scales ** powers[part.name])
-                for part in fields(sums)
-            )
-        )
+        combined = {
+            name: combiner(name).reduce(by_cell[self.cells] * scales ** _POWERS.get(name, 2))
+            for name, by_cell in vars(sums).items()
+        }
+        return PairSums(**combined)
 
 
 def _cell(sums: Sums, cell: int) -> Sums:

@@ -51,7 +51,7 @@ def preload_pandera(plan: Plan) -> None:
         DataFrameSchema().validate(pd.DataFrame())
 
 
-def bounds_schema(frame: Frame, losses: Iterable[Loss]) -> "DataFrameSchema":
+def _bounds_schema(frame: Frame, losses: Iterable[Loss]) -> "DataFrameSchema":
     """For a DataFrame with a column for each loss, indexed by each row's place in `frame.models`."""
     from pandera.pandas import Check, Column, DataFrameSchema
 
@@ -74,7 +74,7 @@ def models_out_of_bounds(frame: Frame, extremes: Mapping[str, Floats]) -> dict[s
 
     models = np.arange(len(frame.models))
     table = pd.DataFrame({name: ends.ravel() for name, ends in extremes.items()}, index=np.tile(models, 2))
-    schema = bounds_schema(frame, (frame.plan.losses[name] for name in extremes))
+    schema = _bounds_schema(frame, (frame.plan.losses[name] for name in extremes))
     # The environment can otherwise turn pandera's checks off, and every table would pass.
     with config_context(validation_enabled=True, validation_depth=ValidationDepth.SCHEMA_AND_DATA):
         try:

@@ -18,7 +18,7 @@ from lossaudit.stats.bulk import NODES
 from lossaudit.stats.sketch import Sketch
 from lossaudit.stats.tail import Saddle
 
-MIN_UNITS = 15  # fewer say nothing about a loss with no declared top
+MIN_UNITS = 15  # fewer say nothing about a loss with no declared top, or about a class
 NO_SPREAD = 1e-12  # residuals this small, relative to the values, are rounding
 
 _BATCH = 4096

@@ -141,30 +141,30 @@ class Sketch:
 
     @property
     def units(self) -> Floats:
-        return self.totals.added[0, :]
+        return self.totals.units
 
     @property
     def weight(self) -> Floats:
-        return self.totals.added[2, :] + self.totals.lost[2, :]
+        return self.totals.weight
 
     @property
     def least(self) -> Floats:
         """The least S / W."""
-        return -self.totals.peaks[1, :]
+        return self.totals.least
 
     @property
     def greatest(self) -> Floats:
         """The greatest S / W."""
-        return self.totals.peaks[0, :]
+        return self.totals.greatest
 
     @property
     def max_weight(self) -> Floats:
-        return self.totals.peaks[2, :]
+        return self.totals.max_weight
 
     @property
     def mean(self) -> Floats:
         """sum(S) / sum(W); NaN with no units."""
-        mean = ratio(self.totals.added[1] + self.totals.lost[1], self.weight)
+        mean = ratio(self.totals.total, self.weight)
         return np.where(self.units > 0, np.clip(mean, self.least, self.greatest), np.nan)
 
     @property
@@ -188,7 +188,7 @@ class Sketch:
 
     @property
     def equal_weights(self) -> Bools:
-        return -self.totals.peaks[3, :] >= self.max_weight * (1 - _WEIGHT_ROUNDING)
+        return self.totals.min_weight >= self.max_weight * (1 - _WEIGHT_ROUNDING)
 
     @property
     def all_zero(self) -> Bools:
@@ -239,7 +239,7 @@ def _limits(plan: SketchPlan, totals: Totals) -> tuple[Floats, Floats]:
     foretold = _PLAN_CAUTION * plan.spread * np.sqrt(np.abs(plan.units))
     norm = np.fmax(totals.norm, np.minimum(foretold, totals.norm * np.sqrt(growth)))
     # The plan says nothing of weights, so only the lightest unit is extrapolated.
-    weight = np.maximum(weight, np.minimum(-totals.peaks[3], weight) * units * growth)
+    weight = np.maximum(weight, np.minimum(totals.min_weight, weight) * units * growth)
     return norm * _STANDOUT_SHARE**0.5, weight * _STANDOUT_SHARE
 
 
@@ -288,7 +288,7 @@ def _of_weighted(plan: SketchPlan, sums: Floats, weights: Floats, copies: Floats
     totals = Totals.of_weighted(sums, weights, residuals).repeated(copies)
     residual_limit, weight_limit = np.where(copies > 0, _limits(plan, totals), np.inf)
     large = np.abs(residuals, out=residuals) > residual_limit[:, None]
-    if (totals.peaks[2] > weight_limit).any():
+    if (totals.max_weight > weight_limit).any():
         large |= weights > weight_limit[:, None]
     cells = np.flatnonzero(large)
     owner, column = np.divmod(cells, sums.shape[1])

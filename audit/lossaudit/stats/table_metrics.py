@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lossaudit.arrays import Bools, Floats, Ints
-from lossaudit.stats.table_metrics_bound import End, Evidence, Units, pairwise_bounds, weigh
+from lossaudit.stats.table_metrics_bound import Side, Units, Weighed, pairwise_bounds, weigh
 from lossaudit.stats.table_metrics_kernels import Rows, read_auc, read_counts
 
 _ROUNDING = 2.0**-46
@@ -63,7 +63,7 @@ class TableMetric:
             for truth, row in zip(self._truth, prediction, strict=True)
         ]
         self._encoded: dict[int, Ints] = {}
-        self._on_own_rows: dict[tuple[int, bool], Evidence | None] = {}
+        self._on_own_rows: dict[tuple[int, bool], Weighed | None] = {}
 
     def count(self, i: int) -> int:
         """How many rows of positive weight the model has."""
@@ -173,13 +173,13 @@ class TableMetric:
     def _identical(self, i: int, j: int, rows: Bools) -> bool:
         return np.array_equal(self._prediction[i][rows], self._prediction[j][rows])
 
-    def _terms(self, factors: dict[int, float], rows: dict[int, Bools], *, drop: bool) -> list[tuple[float, Evidence]]:
+    def _terms(self, factors: dict[int, float], rows: dict[int, Bools], *, drop: bool) -> list[tuple[float, Weighed]]:
         """Each model's factor and evidence; nothing if the metric is undefined for one of them."""
         found = [(factor, self._evidence(model, rows[model], drop=drop)) for model, factor in factors.items()]
         defined = [(factor, evidence) for factor, evidence in found if evidence is not None]
         return defined if len(defined) == len(found) else []
 
-    def _evidence(self, i: int, rows: Bools, *, drop: bool) -> Evidence | None:
+    def _evidence(self, i: int, rows: Bools, *, drop: bool) -> Weighed | None:
         if not np.array_equal(rows, self._present[i]):
             return self._read(i, rows, drop)
         key = i, drop or np.array_equal(rows, self._wanted)
@@ -187,7 +187,7 @@ class TableMetric:
             self._on_own_rows[key] = self._read(i, rows, drop)
         return self._on_own_rows[key]
 
-    def _read(self, i: int, counted: Bools, drop: bool) -> Evidence | None:
+    def _read(self, i: int, counted: Bools, drop: bool) -> Weighed | None:
         classes = len(self._codes)
         missing = np.zeros(0) if drop else self._weights * ~counted
         gap_classes = self._agreed_truth[: len(missing)]
@@ -208,7 +208,7 @@ class TableMetric:
         return np.stack([np.unique(row, return_inverse=True)[1].astype(places) for row in np.atleast_2d(prediction.T)])
 
 
-def _end(terms: list[tuple[float, Evidence]], sign: int) -> End:
+def _end(terms: list[tuple[float, Weighed]], sign: int) -> Side:
     first, *rest = (evidence.times(sign * factor) for factor, evidence in terms)
     return sum(rest, first)
 

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lossaudit.arrays import Bools, Floats, Ints
+from lossaudit.stats.gaffke import MIN_UNITS
 from lossaudit.stats.table_metrics_kernels import Reading, Rows
 
-FEWEST_UNITS = 15
 _NO_SPREAD = 1e-10
 _LEAST_SKEW = 1e-4
 _GRAM_PRECISION = 1e-8
@@ -47,15 +47,15 @@ class Units:
 
 
 @dataclass(frozen=True)
-class End:
+class Side:
     """What the upper bound of a quantity rests on, with missing rows filled so as to raise it."""
 
     value: float
     influence: Floats
     extra: float
 
-    def __add__(self, other: "End") -> "End":
-        return End(self.value + other.value, self.influence + other.influence, self.extra + other.extra)
+    def __add__(self, other: "Side") -> "Side":
+        return Side(self.value + other.value, self.influence + other.influence, self.extra + other.extra)
 
     def has_spread(self) -> bool:
         return bool(np.abs(self.influence).max(initial=0.0) > _NO_SPREAD * self.extra)
@@ -66,7 +66,7 @@ class End:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Weighed:
     """One model's metric on some rows."""
 
     value: float
@@ -78,17 +78,17 @@ class Evidence:
     rise: float
     too_few: bool
 
-    def times(self, factor: float) -> End:
+    def times(self, factor: float) -> Side:
         if factor >= 0:
-            return End(factor * self.highest, factor * self.influence_if_high, factor * self.rise)
-        return End(factor * self.lowest, factor * self.influence_if_low, -factor * self.fall)
+            return Side(factor * self.highest, factor * self.influence_if_high, factor * self.rise)
+        return Side(factor * self.lowest, factor * self.influence_if_low, -factor * self.fall)
 
 
-def weigh(reading: Reading, rows: Rows, predicted: Ints | None, gaps: tuple[Ints, Floats], units: Units) -> Evidence:
+def weigh(reading: Reading, rows: Rows, predicted: Ints | None, gaps: tuple[Ints, Floats], units: Units) -> Weighed:
     """Sum a reading over units. `predicted` is None for AUC; `gaps` is each row's class and missing weight."""
     counted = rows.weights > 0
     actual = units.per_class(rows.truth, counted, rows.classes)
-    too_few = bool((actual[reading.needs_actual] < FEWEST_UNITS).any())
+    too_few = bool((actual[reading.needs_actual] < MIN_UNITS).any())
     if predicted is None:  # DeLong's variances are those of two samples, one per class.
         influence = units.sums(reading.influence * np.sqrt(actual / np.maximum(actual - 1, 1))[rows.truth])
     else:
@@ -96,7 +96,7 @@ def weigh(reading: Reading, rows: Rows, predicted: Ints | None, gaps: tuple[Ints
         influence = units.sums(reading.influence) * np.sqrt(count / max(count - 1, 1))
         if reading.needs_predicted.any():
             called = units.per_class(predicted, counted, rows.classes)
-            too_few |= bool((called[reading.needs_predicted] < FEWEST_UNITS).any())
+            too_few |= bool((called[reading.needs_predicted] < MIN_UNITS).any())
 
     # Per class, the share of the value held by the unit of a typical row.
     shares = np.zeros((len(reading.denominators), rows.classes))
@@ -109,10 +109,11 @@ def weigh(reading: Reading, rows: Rows, predicted: Ints | None, gaps: tuple[Ints
     def filled(pull: Floats, sign: int) -> Floats:
         if not rows.gap_weights.any():
             return influence
-        moved = units.sums(np.append(pull, pull.max())[gaps[0]] * gaps[1])
+        gap_classes, gap_weights = gaps
+        moved = units.sums(np.append(pull, pull.max())[gap_classes] * gap_weights)
         return influence + sign * (moved - moved.mean())
 
-    return Evidence(
+    return Weighed(
         value=reading.value,
         lowest=reading.lowest,
         highest=reading.highest,
@@ -124,7 +125,7 @@ def weigh(reading: Reading, rows: Rows, predicted: Ints | None, gaps: tuple[Ints
     )
 
 
-def pairwise_bounds(models: list[Evidence], level: float) -> Floats:
+def pairwise_bounds(models: list[Weighed], level: float) -> Floats:
     """Upper bounds of value(i) − value(j) from sums of products; NaN where those are too coarse to show a spread."""
     count = len(models)
     squares, cubes, scale = np.zeros((3, count, count))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lossaudit.arrays import Bools, Floats, Ints
+from lossaudit.stats.arrays import ratio
 
 # Each counting metric is TP / (a × actual + b × predicted), for these (a, b).
 COUNTING = {"precision": (0.0, 1.0), "recall": (1.0, 0.0), "f1": (0.5, 0.5)}
@@ -64,8 +65,8 @@ def read_counts(name: str, predicted: Ints, rows: Rows) -> Reading | None:
     averaged = np.array([False, True]) if rows.binary else actual + called > 0
     if not total[averaged].any():
         return None
-    parts = _ratio(hits, total)
-    slope = _ratio(averaged / averaged.sum(), total)
+    parts = ratio(hits, total)
+    slope = ratio(averaged / averaged.sum(), total)
     by_truth, by_prediction = (of_actual * slope)[truth], (of_predicted * slope)[predicted]
 
     inside, outside = rows.gaps_inside(), rows.gaps_outside()
@@ -75,8 +76,8 @@ def read_counts(name: str, predicted: Ints, rows: Rows) -> Reading | None:
     ordered = np.sort(np.append(false_alarm, 0.0))
     return Reading(
         value=float(parts[averaged].mean()),
-        lowest=float(_ratio(hits, total + wrongly_added)[fillable].mean()),
-        highest=float(_ratio(hits + inside, total + inside)[fillable].mean()),
+        lowest=float(ratio(hits, total + wrongly_added)[fillable].mean()),
+        highest=float(ratio(hits + inside, total + inside)[fillable].mean()),
         influence=weights * (correct * slope[truth] - by_truth * parts[truth] - by_prediction * parts[predicted]),
         parts=parts,
         denominators=[(truth, weights * by_truth), (predicted, weights * by_prediction)],
@@ -129,7 +130,3 @@ def _one_against_rest(ranks: Ints, positive: Bools, weights: Floats) -> tuple[fl
     auc = min(float((held[:, 1] * below[:, 0]).sum() / totals[1]), 1.0)
     placements = np.column_stack([1 - below[:, 1], below[:, 0]])
     return auc, weights * ((placements - auc) / totals).ravel()[cells]
-
-
-def _ratio(top: Floats, bottom: Floats) -> Floats:
-    return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0)

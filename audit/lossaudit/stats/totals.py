@@ -25,6 +25,34 @@ class Totals:
     # lowest S - mean W so far. The second pair serves where the plan's centre is off.
     outermost: Floats
 
+    @property
+    def units(self) -> Floats:
+        return self.added[0, :]
+
+    @property
+    def total(self) -> Floats:
+        return self.added[1, :] + self.lost[1, :]
+
+    @property
+    def weight(self) -> Floats:
+        return self.added[2, :] + self.lost[2, :]
+
+    @property
+    def greatest(self) -> Floats:
+        return self.peaks[0, :]
+
+    @property
+    def least(self) -> Floats:
+        return -self.peaks[1, :]
+
+    @property
+    def max_weight(self) -> Floats:
+        return self.peaks[2, :]
+
+    @property
+    def min_weight(self) -> Floats:
+        return -self.peaks[3, :]
+
     @classmethod
     def empty(cls, quantities: int) -> Totals:
         zeros = np.zeros((3, quantities))
