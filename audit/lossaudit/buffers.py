@@ -50,6 +50,11 @@ def constant(text: str | None, length: int) -> pa.DictionaryArray:
     return coded(np.zeros(length, np.int32), from_texts([text or ""]), valid)
 
 
+def decoded(array: pa.Array) -> pa.Array:
+    """The values without their dictionary, if they have one."""
+    return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
+
+
 def codes_of(array: pa.DictionaryArray) -> NDArray[np.int32]:
     """A dictionary's indices, with -1 for null."""
     indices = array.indices.cast(pa.int32())

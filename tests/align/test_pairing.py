@@ -65,7 +65,10 @@ def test_models_with_no_ids_in_common_are_cut_into_blocks(monkeypatch):
     assert report.losses["zero_one"].models["a"].interval == pytest.approx((0.05, 0.85))
 
 
-@pytest.mark.parametrize("flags", [[True, False, None], [2, 0, None], ["timeout", " False", ""], [["x"], [], None]])
+@pytest.mark.parametrize(
+    "flags",
+    [[True, False, None], [2, 0, None], ["timeout", " False", ""], ["timeout", "<NA>", "#N/A"], [["x"], [], None]],
+)
 def test_ways_to_say_that_a_run_failed(flags):
     rows = table(cost={"a": [100.0, 1, 3]}).assign(error=flags)
     assert risks(audit(rows, "cost", data={"failed": "error"}), "cost") == {"a": 2}

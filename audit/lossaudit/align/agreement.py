@@ -18,20 +18,21 @@ def agree(versions: Floats, rounding: float = 0.0) -> tuple[Floats, Dispute | No
             return usual, None
         # The median is the majority's version where there is a majority, and does not depend on the models' names.
         ordered = np.sort(versions[:, disputed], axis=0)
-        usual[disputed] = ordered[(np.count_nonzero(~np.isnan(ordered), axis=0) - 1) // 2, np.arange(len(disputed))]
+        middle = (np.count_nonzero(~np.isnan(ordered), axis=0) - 1) // 2
+        usual[disputed] = ordered[middle, np.arange(len(disputed))]
         odd = np.abs(versions - usual) > rounding * np.maximum(np.abs(versions), np.abs(usual))
     return usual, Dispute(np.where(odd | np.isnan(versions), versions, usual), odd)
 
 
 def agree_on_labels(codes: Floats, repeats: Repeats | None, rounding: float = 0.0) -> Dispute | None:
     """The dispute over a column that may differ between an observation's repeats, as long as it does for all."""
+    _, by_column = agree(codes, rounding)
     if repeats is None:
-        return agree(codes, rounding)[1]
-    by_column = agree(codes, rounding)[1]
+        return by_column
     # Models with repeats of their own share no column, so those whose repeats are of one mind are compared too.
     least, greatest = (extreme.reduceat(codes, repeats.starts, axis=1) for extreme in (np.fmin, np.fmax))
     varies = (greatest > least).any(axis=0)
-    by_observation = agree(np.where(varies, np.nan, least), rounding)[1]
+    _, by_observation = agree(np.where(varies, np.nan, least), rounding)
     odd = np.zeros(least.shape, bool) if by_observation is None else by_observation.odd
     if by_column is not None:
         odd = odd | (varies & np.logical_or.reduceat(by_column.odd, repeats.starts, axis=1))
@@ -49,5 +50,6 @@ def agree_on_place(codes: Floats, repeats: Repeats | None) -> tuple[Floats, Disp
 
 
 def _on_their_own(versions: Floats, odd: Bools) -> Dispute:
+    """A dispute in which each odd model agrees with no other."""
     own = np.arange(1.0, len(versions) + 1)[:, None]
     return Dispute(np.where(odd, own, np.where(np.isnan(versions), np.nan, 0.0)), odd)

@@ -131,7 +131,7 @@ class Block:
     def _values(self, loss: Loss) -> Floats:
         with np.errstate(all="ignore"):
             if loss.column is not None or loss.from_predictions:
-                values = self.matrices[keys.value(loss.column) if loss.column else keys.definition(loss.name)]
+                values = self.matrices[keys.source(loss)]
                 values = values if loss.per is None else self._divide(values, self.numbers(loss.per))
             elif loss.base is None:
                 values = np.mean([self.values(part) for part in loss.parts], axis=0)

@@ -18,12 +18,12 @@ def defined_losses(plan: Plan) -> list[Loss]:
     """The losses that outcome and prediction determine: the computed ones, and the stored ones that can be checked."""
     if plan.data.outcome is None or plan.data.prediction is None:
         return []
-    return [
-        loss
-        for loss in plan.losses.values()
-        if loss.from_predictions
-        or (loss.column and loss.kind and loss.kind.takes not in (None, "table") and not loss.per and not loss.inputs)
-    ]
+    return [loss for loss in plan.losses.values() if loss.from_predictions or _is_checkable(loss)]
+
+
+def _is_checkable(loss: Loss) -> bool:
+    has_row_formula = loss.kind is not None and loss.kind.takes not in (None, "table")
+    return bool(loss.column) and has_row_formula and not loss.per and not loss.inputs
 
 
 def needs_true_values(plan: Plan) -> bool:

@@ -28,7 +28,7 @@ class Fragment(NamedTuple):
 
     @property
     def is_stretch_of_numbers(self) -> bool:
-        return self.stretch is not None and not any(key.startswith(keys.label("")) for key in self.rows.column_names)
+        return self.stretch is not None and not any(map(keys.holds_labels, self.rows.column_names))
 
     def spelled_out(self, id_key: str) -> "Fragment":
         if self.stretch is None:
@@ -80,10 +80,10 @@ def column_of(fragments: Sequence[Fragment], key: str) -> list[pa.Array]:
 
 def _narrowed(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type) and len(column.dictionary) <= 2**8:
-        return pa.DictionaryArray.from_arrays(
-            from_numpy(view(column.indices).astype(np.uint8)), column.dictionary, safe=False
-        )
+        codes = from_numpy(view(column.indices).astype(np.uint8))
+        return pa.DictionaryArray.from_arrays(codes, column.dictionary, safe=False)
     if pa.types.is_float64(column.type):
+        # The first few values spare most columns the full test.
         for values in (view(column)[:_PROBED_VALUES], view(column)):
             with np.errstate(invalid="ignore"):
                 small = values.astype(np.uint8)

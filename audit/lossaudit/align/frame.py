@@ -18,6 +18,7 @@ _DOUBLE_ROUNDING = float(np.finfo(np.float64).eps)
 
 def natural_order(text: str) -> tuple[list[tuple[int, str]], str]:
     """A sort key that puts "run2" before "run10"."""
+    # Every second part is digits, of which fewer come first.
     parts = re.split(r"([0-9]+)", text)
     return [(len(part) * (place % 2), part) for place, part in enumerate(parts)], text
 
@@ -37,6 +38,10 @@ class Frame:
     def index(self) -> dict[str, int]:
         return {model: place for place, model in enumerate(self.models)}
 
+    def baseline(self, loss: Loss) -> int | None:
+        """The place of the model that the loss is relative to."""
+        return None if loss.spec.relative_to is None else self.index[loss.spec.relative_to]
+
     @cached_property
     def values(self) -> dict[str, tuple[str, ...]]:
         """The values of each group column. A block's group codes are places in these."""
@@ -53,8 +58,10 @@ class Frame:
 
     def choices(self, columns: tuple[str, ...]) -> int:
         """How many selections by these columns there were to pick from."""
-        if not columns or columns in self.census.choices:
-            return len(self.census.choices[columns]) if columns else 1
+        if not columns:
+            return 1
+        if columns in self.census.choices:
+            return len(self.census.choices[columns])
         # A document may pick by several slices at once.
         own = [len(self.values[column]) for column in columns if column not in self.plan.data.where]
         return math.prod(own) * (self.choices(self.plan.overall.where_columns) if self.plan.data.where else 1)
@@ -103,7 +110,7 @@ class Frame:
     def rounding(self, loss: Loss) -> Floats:
         """By model: the relative rounding of the columns that this loss's values come from."""
         sources = [loss, *loss.ancestors()] if loss.spec.source == "computed" else [loss]
-        stored = [keys.value(each.column) if each.column else keys.definition(each.name) for each in sources]
+        stored = [keys.source(each) for each in sources]
         stored += [keys.number(loss.per)] if loss.per else []
         return np.max([self.column_rounding(key) for key in stored], axis=0)
 

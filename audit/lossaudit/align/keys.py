@@ -1,5 +1,7 @@
 """Names of the columns of a prepared table. A prefix keeps the roles of one user column apart."""
 
+from lossaudit.plan import Loss
+
 MODEL = "model"
 REPEAT = "repeat"
 # The outcome as a number, or as a code that stands for its text.
@@ -41,6 +43,19 @@ def definition(loss: str) -> str:
 def classes(loss: str) -> str:
     """The outcome's class code, for a whole-table metric."""
     return f"classes:{loss}"
+
+
+def source(loss: Loss) -> str:
+    """A loss's own column if it is stored, else its definition."""
+    return value(loss.column) if loss.column else definition(loss.name)
+
+
+def user_column(key: str) -> str:
+    return key.partition(":")[2]
+
+
+def holds_labels(key: str) -> bool:
+    return key.startswith(label(""))
 
 
 def holds_numbers(key: str) -> bool:

@@ -7,21 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lossaudit.arrays import Bools, Ints
-from lossaudit.buffers import codes_of, from_numpy, view
+from lossaudit.buffers import codes_of, decoded, from_numpy, view
 
 NO_LABEL = "(missing)"
 _WORDS = pa.dictionary(pa.int32(), pa.string())
 
 
-def plain(labels: pa.Array) -> pa.Array:
-    """The labels without their dictionary."""
-    return labels.dictionary_decode() if pa.types.is_dictionary(labels.type) else labels
-
-
 def as_words(labels: pa.Array) -> pa.DictionaryArray:
     """A column with few values as a dictionary of text, in which a null has a name too."""
     if labels.null_count:
-        labels = pc.fill_null(plain(labels).cast(pa.string()), NO_LABEL)
+        labels = pc.fill_null(decoded(labels).cast(pa.string()), NO_LABEL)
     encoded = labels if pa.types.is_dictionary(labels.type) else labels.dictionary_encode()
     if encoded.type == _WORDS:
         return encoded
@@ -44,8 +39,11 @@ def count_words(columns: Sequence[pa.DictionaryArray]) -> dict[tuple[str, ...], 
     """How many rows have each combination of values."""
     dictionaries = [column.dictionary.to_pylist() for column in columns]
     shape = tuple(map(len, dictionaries))
-    if not len(columns[0]) or max(shape) == 1:
-        return {tuple(words[0] for words in dictionaries): len(columns[0])} if len(columns[0]) else {}
+    rows = len(columns[0])
+    if not rows:
+        return {}
+    if max(shape) == 1:
+        return {tuple(word for (word,) in dictionaries): rows}
     codes = [view(column.indices) for column in columns]
     flat = codes[0] if len(codes) == 1 else np.ravel_multi_index(codes, shape)
     if np.prod(shape, dtype=float) <= len(flat):
@@ -63,13 +61,21 @@ def count_words(columns: Sequence[pa.DictionaryArray]) -> dict[tuple[str, ...], 
 def encode(chunks: Sequence[pa.Array]) -> tuple[Ints, pa.Array]:
     """Each row's code, −1 for a null, and the labels that the codes stand for. Equal codes mean equal labels."""
     # Files that list the same labels in the same order need only one look-up between them.
-    firsts: dict[tuple[int, object, object], int] = {}
-    twins = [firsts.setdefault((len(each), each[0].as_py(), each[-1].as_py()), at) for at, each in enumerate(chunks)]
-    twins = [twin if twin == at or chunks[twin].equals(chunks[at]) else at for at, twin in enumerate(twins)]
+    twins = _first_equals(chunks)
     distinct = sorted(set(twins))
     encoded = pa.chunked_array([chunks[at] for at in distinct]).dictionary_encode().chunks
     codes = dict(zip(distinct, map(codes_of, encoded), strict=True))
     return np.concatenate([codes[twin] for twin in twins]), encoded[-1].dictionary
+
+
+def _first_equals(chunks: Sequence[pa.Array]) -> list[int]:
+    """For each chunk, the place of an earlier one that is equal to it, or else its own."""
+    by_outline: dict[tuple[int, object, object], int] = {}
+    places = []
+    for place, chunk in enumerate(chunks):
+        earlier = by_outline.setdefault((len(chunk), chunk[0].as_py(), chunk[-1].as_py()), place)
+        places.append(earlier if earlier != place and chunks[earlier].equals(chunk) else place)
+    return places
 
 
 def renumber(keys: Ints) -> tuple[Ints, Ints]:

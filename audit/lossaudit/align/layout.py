@@ -1,5 +1,6 @@
 """Where each row of a partition goes in its matrices."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -44,7 +45,7 @@ class Layout:
 
     @cached_property
     def copies(self) -> Ints:
-        copies = np.zeros(self.shape[0] * self.shape[1], np.uint8)
+        copies = np.zeros(math.prod(self.shape), np.uint8)
         for cells in self.cells:
             copies[cells] = 1
         if np.count_nonzero(copies) == self.rows:
@@ -53,6 +54,11 @@ class Layout:
         cells = np.concatenate([every_cell[cells] for cells in self.cells])
         return np.bincount(cells, minlength=len(copies)).reshape(self.shape)
 
+    @property
+    def has_duplicates(self) -> bool:
+        """`copies` is counted in a wider type only then."""
+        return self.copies.dtype != np.uint8
+
     def split(self, values: Floats | Ints) -> list[Floats | Ints]:
         """Something given for all rows, by fragment."""
         return _split(values, self.fragments)
@@ -60,11 +66,12 @@ class Layout:
     def place(self, parts: Sequence[Floats | Ints]) -> Floats:
         """Each fragment's values as one matrix, with NaN where the table has no row, or several."""
         depth = max(part.shape[1:] for part in parts)
-        is_full = not depth and self.copies.size == self.rows and self.copies.dtype == np.uint8
+        is_full = not depth and self.copies.size == self.rows and not self.has_duplicates
         matrix = np.empty(self.copies.size) if is_full else np.full((self.copies.size, *depth), np.nan)
         for cells, part in zip(self.cells, parts, strict=True):
-            (matrix[:, : part.shape[1]] if depth else matrix)[cells] = part
-        if self.copies.dtype != np.uint8:
+            target = matrix[:, : part.shape[1]] if depth else matrix
+            target[cells] = part
+        if self.has_duplicates:
             matrix[self.copies.ravel() > 1] = np.nan
         return matrix.reshape(*self.shape, *depth)
 
@@ -72,6 +79,7 @@ class Layout:
         """Codes as a matrix, and their labels. Codes rise with the labels, so they do not depend on row order."""
         codes, labels = encode(column_of(self.fragments, key))
         order = pc.sort_indices(labels)
+        # The extra last entry serves the code −1 of a null.
         ranks = np.full(len(order) + 1, np.nan)
         ranks[view(order)] = np.arange(len(order))
         return self.place(self.split(ranks.take(codes))), labels.take(order)
@@ -114,14 +122,15 @@ def cut_to_size(layout: Layout, units: Ints | None) -> Iterator[Layout]:
 
 
 def parts_needed(layout: Layout) -> int:
-    return -(-layout.shape[0] * layout.shape[1] // max(_MOST_CELLS, _MOST_CELLS_PER_ROW * layout.rows))
+    return math.ceil(math.prod(layout.shape) / max(_MOST_CELLS, _MOST_CELLS_PER_ROW * layout.rows))
 
 
 def _overlapping(fragments: Sequence[Fragment]) -> list[list[Fragment]]:
     """Stretches in groups, each of which covers a range of ids that no other touches."""
     groups: list[list[Fragment]] = []
     end = None
-    for first_id, fragment in sorted(((_first_id(each), each) for each in fragments), key=lambda pair: pair[0]):
+    for fragment in sorted(fragments, key=_first_id):
+        first_id = _first_id(fragment)
         if end is None or first_id >= end:
             groups.append([])
             end = first_id
@@ -148,6 +157,21 @@ def _of_stretches(fragments: Sequence[Fragment], frame: Frame) -> Layout:
 def _by_look_up(fragments: Sequence[Fragment], frame: Frame) -> Layout:
     names = frame.plan.id_columns
     fragments = [fragment.spelled_out(keys.id(names[0])) for fragment in fragments]
+    observation, ids = _number_observations(fragments, names)
+    repeats, column, width = None, observation, ids.num_rows
+    if frame.plan.data.repeat is not None:
+        repeats, column = _number_columns(fragments, frame, observation)
+        width = len(repeats.run)
+    lines = {model: place * width for model, place in frame.index.items()}
+    models = column_of(fragments, keys.MODEL)
+    cells = [
+        word_codes(words, lines) + columns for words, columns in zip(models, _split(column, fragments), strict=True)
+    ]
+    return Layout(fragments, frame, ids, repeats, _split(observation, fragments), cells)
+
+
+def _number_observations(fragments: Sequence[Fragment], names: Sequence[str]) -> tuple[Ints, pa.Table]:
+    """Each row's observation, and each observation's ids."""
     observation, distinct = encode(column_of(fragments, keys.id(names[0])))
     ids = [distinct]
     for name in names[1:]:
@@ -155,20 +179,16 @@ def _by_look_up(fragments: Sequence[Fragment], frame: Frame) -> Layout:
         observation, pairs = renumber(observation.astype(np.int64) * len(distinct) + codes)
         earlier, own = map(from_numpy, np.divmod(pairs, len(distinct)))
         ids = [*(labels.take(earlier) for labels in ids), distinct.take(own)]
-    repeats, column, width = None, observation, len(ids[0])
-    if frame.plan.data.repeat is not None:
-        runs = np.concatenate([word_codes(words, frame.run_places) for words in column_of(fragments, keys.REPEAT)])
-        column, pairs = renumber(observation.astype(np.int64) * len(frame.runs) + runs)
-        order = np.argsort(pairs)
-        owner, run = np.divmod(pairs[order], len(frame.runs))
-        repeats, column, width = Repeats(owner, run, run_starts(owner)), np.argsort(order).take(column), len(pairs)
-    lines = {model: place * width for model, place in frame.index.items()}
-    models = column_of(fragments, keys.MODEL)
-    cells = [
-        word_codes(words, lines) + columns for words, columns in zip(models, _split(column, fragments), strict=True)
-    ]
-    table = pa.Table.from_arrays(ids, list(names))
-    return Layout(fragments, frame, table, repeats, _split(observation, fragments), cells)
+    return observation, pa.Table.from_arrays(ids, list(names))
+
+
+def _number_columns(fragments: Sequence[Fragment], frame: Frame, observation: Ints) -> tuple[Repeats, Ints]:
+    """A column for each repeat of each observation, in that order; and each row's column."""
+    runs = np.concatenate([word_codes(words, frame.run_places) for words in column_of(fragments, keys.REPEAT)])
+    unsorted, pairs = renumber(observation.astype(np.int64) * len(frame.runs) + runs)
+    order = np.argsort(pairs)
+    owner, run = np.divmod(pairs[order], len(frame.runs))
+    return Repeats(owner, run, run_starts(owner)), np.argsort(order).take(unsorted)
 
 
 def _split(values: Any, fragments: Sequence[Fragment]) -> list[Any]:

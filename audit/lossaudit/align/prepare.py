@@ -1,25 +1,23 @@
 """A loader's batch as a prepared table: filtered, with failed rows blanked and catalogue losses computed."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from lossaudit import limits
 from lossaudit.align import keys
 from lossaudit.align.census import Census
 from lossaudit.align.definitions import add_definitions, select_rows
-from lossaudit.align.labels import as_words, count_words, is_among, plain
-from lossaudit.arrays import Bools, Floats
-from lossaudit.buffers import from_numpy
+from lossaudit.align.failures import failed_rows
+from lossaudit.align.labels import as_words, count_words, is_among
+from lossaudit.arrays import Floats
+from lossaudit.buffers import decoded, from_numpy
 from lossaudit.errors import AuditError
 from lossaudit.loaders.dataset import Batch, Request
 from lossaudit.plan import Plan
-
-_NOT_FAILED = ["", "0", "0.0", "false", "no", "none", "null", "na", "n/a", "nan"]
 
 
 @dataclass(frozen=True)
@@ -65,23 +63,33 @@ class Preparation:
         )
 
     def prepare(self, batch: Batch, census: Census) -> pa.RecordBatch:
-        plan, data = self.plan, self.plan.data
-        found = count_words([as_words(batch.models)])
-        census.candidates.update(model for (model,) in found)
-        size, (batch, words) = len(batch), self._select(batch, census)
-        models = as_words(batch.models)
-        counts = {model: rows for (model,), rows in (found if len(batch) == size else count_words([models])).items()}
+        all_counts = _rows_by_model(batch)
+        census.candidates.update(all_counts)
+        selected, words = self._select(batch, census)
+        counts = all_counts if len(selected) == len(batch) else _rows_by_model(selected)
         census.rows.update(counts)
         limits.enforce(batch.source, "models", len(census.rows), limits.MODELS)
 
+        columns = self._label_columns(selected, words, census)
+        for key, values in self._number_columns(selected, census).items():
+            if values.dtype != np.float64 and not np.array_equal(values, np.rint(values), equal_nan=True):
+                for model in counts:
+                    census.note_rounding(key, model, float(np.finfo(values.dtype).eps))
+            columns[key] = _as_arrow(values.astype(np.float64, copy=False))
+        return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+
+    def _label_columns(
+        self, batch: Batch, words: Mapping[str, pa.DictionaryArray], census: Census
+    ) -> dict[str, pa.Array]:
+        plan, data, models = self.plan, self.plan.data, as_words(batch.models)
         is_unfiltered = data.models is None and not data.where
         columns: dict[str, pa.Array] = {keys.MODEL: models}
         for column in plan.id_columns:
             labels = words[column] if column not in data.id else _complete(batch, column, "an id")
-            columns[keys.id(column)] = plain(labels)
+            columns[keys.id(column)] = decoded(labels)
         for column in self._labels:
             labels = _complete(batch, column, "a cluster") if column == data.cluster else batch.labels[column]
-            columns[keys.label(column)] = plain(labels)
+            columns[keys.label(column)] = decoded(labels)
         for column in plan.group_columns:
             columns[keys.group(column)] = words[column]
             seen = census.values.setdefault(column, set())
@@ -91,18 +99,16 @@ class Preparation:
         if data.repeat is not None:
             columns[keys.REPEAT] = words[data.repeat]
             census.runs.update(count_words([models, words[data.repeat]]))
+        return columns
 
+    def _number_columns(self, batch: Batch, census: Census) -> dict[str, Floats]:
+        """A failed row has no losses, but keeps its weights."""
+        plan, data = self.plan, self.plan.data
         numbers: dict[str, Floats] = {keys.value(column): batch.numbers[column] for column in self._values}
         add_definitions(numbers, batch, plan, census)
-        if data.failed is not None and (failed := _failures(batch.stored[data.failed])).any():
+        if data.failed is not None and (failed := failed_rows(batch.stored[data.failed])).any():
             numbers = {key: np.where(failed, np.nan, values.T).T for key, values in numbers.items()}
-        numbers |= {keys.number(column): batch.numbers[column] for column in self._numbers}
-        for key, values in numbers.items():
-            if values.dtype != np.float64 and not np.array_equal(values, np.rint(values), equal_nan=True):
-                for model in counts:
-                    census.note_rounding(key, model, float(np.finfo(values.dtype).eps))
-            columns[key] = _as_arrow(values.astype(np.float64, copy=False))
-        return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+        return numbers | {keys.number(column): batch.numbers[column] for column in self._numbers}
 
     def _select(self, batch: Batch, census: Census) -> tuple[Batch, dict[str, pa.DictionaryArray]]:
         """The audited rows, with their columns of few values. The census first notes what there was to pick from."""
@@ -119,6 +125,10 @@ class Preparation:
         return select_rows(batch, kept), {column: values.filter(kept) for column, values in words.items()}
 
 
+def _rows_by_model(batch: Batch) -> dict[str, int]:
+    return {model: rows for (model,), rows in count_words([as_words(batch.models)]).items()}
+
+
 def _as_arrow(values: Floats) -> pa.Array:
     """Numbers as an Arrow array; rows of several numbers as lists, whose length may differ between batches."""
     if values.ndim == 1:
@@ -131,22 +141,3 @@ def _complete(batch: Batch, column: str, role: str) -> pa.Array:
         model = batch.models.filter(labels.is_null())[0].as_py()
         raise AuditError(f"{batch.source}: column {column!r} is empty in a row of {model!r}; every row needs {role}")
     return labels
-
-
-def _failures(flags: pa.Array) -> Bools:
-    """Where a flag is true, or a message is not empty."""
-    flags = plain(flags)
-
-    def is_any(*tests: Callable[[pa.DataType], bool]) -> bool:
-        return any(test(flags.type) for test in tests)
-
-    if is_any(pa.types.is_string, pa.types.is_large_string, pa.types.is_string_view):
-        text = pc.utf8_lower(pc.utf8_trim_whitespace(flags.cast(pa.string()))).fill_null("")
-        failed = pc.invert(pc.is_in(text, pa.array(_NOT_FAILED)))
-    elif is_any(pa.types.is_boolean, pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal):
-        failed = pc.greater(pc.abs(flags.cast(pa.float64(), safe=False)), 0)
-    elif is_any(pa.types.is_list, pa.types.is_large_list):
-        failed = pc.greater(pc.list_value_length(flags), 0)
-    else:
-        failed = flags.is_valid()
-    return failed.fill_null(False).to_numpy(zero_copy_only=False)

@@ -63,6 +63,7 @@ class Shuffle:
             breaks |= codes[1:] != codes[:-1]
         if (np.count_nonzero(breaks) + 1) * SHORTEST_STRETCH > len(ids):
             return []
+        # A stretch is also cut wherever its ids pass into another partition.
         starts, run = [], 1 << self.run_bits
         for start, end in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(ids)]):
             starts += [start, *range(start + run - int(ids[start]) % run, end, run)]
@@ -98,6 +99,7 @@ class Shuffle:
             mixed = hashes if mixed is None else np.add(mixed, hashes, out=mixed)
             mixed *= _GOLDEN_RATIO
         assert mixed is not None
+        # The top 32 bits, scaled to the number of partitions.
         mixed >>= np.uint64(32)
         mixed *= np.uint64(self.partitions)
         mixed >>= np.uint64(32)

@@ -3,15 +3,19 @@
 import tempfile
 import threading
 from collections import defaultdict
-from typing import IO
+from typing import IO, NamedTuple
 
 import pyarrow as pa
 
 from lossaudit.align.fragment import Fragment
 from lossaudit.errors import AuditError
 
-# Where a fragment lies in the spill file: its offset and size.
-_Extent = tuple[int, int]
+
+class _Extent(NamedTuple):
+    """Where a fragment lies in the spill file."""
+
+    offset: int
+    size: int
 
 
 class Budget:
@@ -24,7 +28,8 @@ class Budget:
         """Says whether there was room; if not, nothing is taken."""
         with self._lock:
             fits = size <= self._room
-            self._room -= size * fits
+            if fits:
+                self._room -= size
         return fits
 
     def give(self, size: int) -> None:
@@ -52,7 +57,7 @@ class Store:
 
     def read(self, partition: int) -> list[Fragment]:
         stored = [fragment for _, fragment in sorted(self._fragments.get(partition, {}).items())]
-        return [fragment if isinstance(fragment, Fragment) else self._restore(*fragment) for fragment in stored]
+        return [fragment if isinstance(fragment, Fragment) else self._restore(fragment) for fragment in stored]
 
     def discard(self, partition: int) -> None:
         stored = self._fragments.pop(partition, {}).values()
@@ -78,12 +83,13 @@ class Store:
                     f"{tempfile.gettempdir()}: cannot hold the rows while they are paired: {error.strerror}. "
                     "Free some space, or point TMPDIR at a larger disk."
                 ) from error
+            extent = _Extent(self._spilled, packed.size)
             self._spilled += packed.size
-            return self._spilled - packed.size, packed.size
+            return extent
 
-    def _restore(self, offset: int, size: int) -> Fragment:
+    def _restore(self, extent: _Extent) -> Fragment:
         assert self._file
         with self._lock:
-            self._file.seek(offset)
-            packed = self._file.read(size)
+            self._file.seek(extent.offset)
+            packed = self._file.read(extent.size)
         return Fragment.unpack(packed)

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 
 from lossaudit.arrays import Bools, Floats
 from lossaudit.errors import AuditError
+from lossaudit.missing import MISSING_WORDS
 
 # Codes of text labels lie in [2⁵², 2⁵³): exact in a float, and apart from class numbers.
-_FIRST_TEXT_CODE = 2.0**52
+FIRST_TEXT_CODE = 2.0**52
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
-_NO_NUMBER = {"null", "none", "na", "n/a"}
 
 
 def plain(column: pa.Array) -> pa.Array:
@@ -52,7 +52,7 @@ def class_codes(column: pa.Array, role: str) -> Floats:
     if not (_is_number(column) or pa.types.is_boolean(column.type)):
         raise AuditError(f"The {role} column holds {column.type}, which is no label. Store a number or text per row.")
     codes = _floats(column)
-    if pa.types.is_integer(column.type) and (np.abs(codes) >= _FIRST_TEXT_CODE).any():
+    if pa.types.is_integer(column.type) and (np.abs(codes) >= FIRST_TEXT_CODE).any():
         return class_codes(column.cast(pa.large_string()), role)
     return codes
 
@@ -153,7 +153,7 @@ def _lists(column: pa.Array) -> pa.Array | None:
     if not _is_list_text(column):
         return column if _is_list(column) else None
     inner = pc.ascii_trim(pc.replace_substring(column, ",", " "), "[] \t\r\n")
-    absent = pc.is_in(pc.ascii_lower(inner), pa.array(["", "nan", *_NO_NUMBER], inner.type))
+    absent = pc.is_in(pc.ascii_lower(inner), pa.array(MISSING_WORDS, inner.type))
     return pc.ascii_split_whitespace(pc.if_else(absent, None, inner))
 
 
@@ -170,7 +170,7 @@ def _numbers_and_words(column: pa.Array) -> tuple[Floats, Bools]:
     try:
         return _floats(column), np.zeros(len(column), dtype=bool)
     except pa.ArrowInvalid:
-        words = _by_distinct_text(column, lambda text: _number(text) is None and text.lower() not in _NO_NUMBER)
+        words = _by_distinct_text(column, lambda text: _number(text) is None and text.lower() not in MISSING_WORDS)
         return _by_distinct_text(column, _number), words == 1
 
 
@@ -189,7 +189,7 @@ def _number(text: str) -> float | None:
 
 def _class_code(text: str) -> float:
     number = _TRUTH_VALUES.get(text.lower(), _number(text))
-    if number is not None and (math.isnan(number) or abs(number) < _FIRST_TEXT_CODE):
+    if number is not None and (math.isnan(number) or abs(number) < FIRST_TEXT_CODE):
         return number
     digest = hashlib.blake2b(text.encode(), digest_size=8).digest()
-    return _FIRST_TEXT_CODE + (int.from_bytes(digest, "big") >> 12)
+    return FIRST_TEXT_CODE + (int.from_bytes(digest, "big") >> 12)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
 from lossaudit.align.frame import Frame
 from lossaudit.fits import declared, definitions, undeclared
@@ -16,7 +15,6 @@ from lossaudit.rule.context import Facts
 from lossaudit.summary.reducer import Reducer, Summaries
 
 _Answer = TypeVar("_Answer")
-_answers: WeakKeyDictionary[Summaries, dict[object, Any]] = WeakKeyDictionary()
 
 
 def relation_reducers(plan: Plan) -> Iterator[Reducer[Any, Any]]:
@@ -68,7 +66,4 @@ def _bounded_pairs(plan: Plan) -> Iterator[tuple[Loss, Loss]]:
 
 
 def _once(work: Callable[[Frame, Summaries], _Answer], facts: Facts) -> _Answer:
-    known: dict[object, _Answer] = _answers.setdefault(facts.summaries, {})
-    if work not in known:
-        known[work] = work(facts.frame, facts.summaries)
-    return known[work]
+    return facts.summaries.shared(work, lambda: work(facts.frame, facts.summaries))

@@ -41,6 +41,30 @@ class Averages(NamedTuple):
     pooled_variance: Floats
 
 
+class _Sums(NamedTuple):
+    """Cells × models, for values x of weight w. They are stacked into one array to be merged."""
+
+    # Σw, Σwx and Σwx².
+    weight: Floats
+    total: Floats
+    squares: Floats
+    # The same with w².
+    weight_squares: Floats
+    total_by_weight_squares: Floats
+    squares_by_weight_squares: Floats
+    size: Floats
+    unweighted_total: Floats
+    early_total: Floats
+    early_unweighted_total: Floats
+    shared_weight: Floats
+    shared_total: Floats
+    # Also of the observations that have no value.
+    whole_weight: Floats
+    pooled_size: Floats
+    pooled_total: Floats
+    pooled_squares: Floats
+
+
 @dataclass(frozen=True)
 class OtherAverages(Reducer[Floats, Averages]):
     loss: Loss
@@ -48,54 +72,61 @@ class OtherAverages(Reducer[Floats, Averages]):
 
     def update(self, block: Block) -> Floats:
         measured, cells = measure(block, self.loss), segments(block, self.grouping)
-        value, weight = measured.value, _own_weights(block, self.loss)
+        value, weight = measured.value, measured.weights_of_values()
         present = (weight > 0).astype(float)
         shared = weight * present.all(axis=0)
-        whole = np.broadcast_to(1.0 if measured.model_weights is None else measured.model_weights, value.shape)
         repeats = block.values(self.loss) if self.loss.is_plain else block.by_column(value)
         is_row = np.isfinite(repeats) & block.by_column(weight > 0)
         rows = np.where(is_row, repeats, 0)
 
-        def sums(*factors: Floats) -> list[Floats]:
-            """Those of the first factor, of its product with the second, and so on."""
-            return [cells.per_cell(np.prod(factors[: k + 1], axis=0)[:, cells.order]) for k in range(len(factors))]
+        def summed(matrix: Floats) -> Floats:
+            return cells.per_cell(matrix[:, cells.order])
 
         with np.errstate(all="ignore"):
             early = np.sqrt(np.maximum(value, 0)) if self.loss.reporting == "sqrt" else np.exp(value)
-            pooled = (sums(block.by_observation(each))[0] for each in (is_row.astype(float), rows, rows * rows))
-            return np.array(
-                [
-                    *sums(weight, value, value),
-                    *sums(weight * weight, value, value),
-                    *sums(present, value),
-                    *sums(weight * early),
-                    *sums(present * early),
-                    *sums(shared, value),
-                    *sums(whole),
-                    *pooled,
-                ]
+            weight_squared = weight * weight
+            sums = _Sums(
+                weight=summed(weight),
+                total=summed(weight * value),
+                squares=summed(weight * value * value),
+                weight_squares=summed(weight_squared),
+                total_by_weight_squares=summed(weight_squared * value),
+                squares_by_weight_squares=summed(weight_squared * value * value),
+                size=summed(present),
+                unweighted_total=summed(present * value),
+                early_total=summed(weight * early),
+                early_unweighted_total=summed(present * early),
+                shared_weight=summed(shared),
+                shared_total=summed(shared * value),
+                whole_weight=summed(measured.weight_matrix),
+                pooled_size=summed(block.by_observation(is_row.astype(float))),
+                pooled_total=summed(block.by_observation(rows)),
+                pooled_squares=summed(block.by_observation(rows * rows)),
             )
+        return np.array(sums)
 
     def merge(self, left: Floats, right: Floats) -> Floats:
         return left + right
 
     def finish(self, state: Floats) -> Averages:
-        weight, total, squares, doubled, doubled_total, doubled_squares, size, plain_total = state[:8]
-        early, plain_early, shared_weight, shared_total, whole, rows, rows_total, rows_squares = state[8:]
+        sums = _Sums(*state)
         with np.errstate(all="ignore"):
-            mean = total / weight
+            mean, pooled_mean = sums.total / sums.weight, sums.pooled_total / sums.pooled_size
+            residual_squares = (
+                sums.squares_by_weight_squares - 2 * mean * sums.total_by_weight_squares + mean**2 * sums.weight_squares
+            )
             return Averages(
-                size=size,
+                size=sums.size,
                 mean=mean,
-                variance=np.maximum(squares / weight - mean**2, 0),
-                squared_error=np.maximum(doubled_squares - 2 * mean * doubled_total + mean**2 * doubled, 0) / weight**2,
-                unweighted=plain_total / size,
-                reported_early=early / weight,
-                reported_early_unweighted=plain_early / size,
-                shared=shared_total / shared_weight,
-                coverage=weight / whole,
-                pooled_size=rows,
-                pooled_variance=np.maximum(rows_squares / rows - (rows_total / rows) ** 2, 0),
+                variance=np.maximum(sums.squares / sums.weight - mean**2, 0),
+                squared_error=np.maximum(residual_squares, 0) / sums.weight**2,
+                unweighted=sums.unweighted_total / sums.size,
+                reported_early=sums.early_total / sums.weight,
+                reported_early_unweighted=sums.early_unweighted_total / sums.size,
+                shared=sums.shared_total / sums.shared_weight,
+                coverage=sums.weight / sums.whole_weight,
+                pooled_size=sums.pooled_size,
+                pooled_variance=np.maximum(sums.pooled_squares / sums.pooled_size - pooled_mean**2, 0),
             )
 
 
@@ -120,8 +151,9 @@ class GroupSums(Reducer[Groups, Groups]):
         found, bins = np.unique(cell_numbers(block, self.grouping) * len(values) + codes, return_inverse=True)
         if not _fits(len(found), len(block.models)):
             return None
-        weight = _own_weights(block, self.loss)
-        matrices = measure(block, self.loss).value * weight, weight
+        measured = measure(block, self.loss)
+        weight = measured.weights_of_values()
+        matrices = measured.value * weight, weight
         sums = np.array([[np.bincount(bins, line) for line in matrix] for matrix in matrices])
         keys = ((key // len(values), values[key % len(values)]) for key in found.tolist())
         return dict(zip(keys, np.moveaxis(sums, -1, 0), strict=True))
@@ -130,15 +162,9 @@ class GroupSums(Reducer[Groups, Groups]):
         if left is None or right is None:
             return None
         merged = left | {key: left[key] + sums if key in left else sums for key, sums in right.items()}
-        return merged if _fits(len(merged), next(iter(merged.values())).shape[1]) else None
+        models = next(iter(merged.values())).shape[1]
+        return merged if _fits(len(merged), models) else None
 
 
 def _fits(groups: int, models: int) -> bool:
     return groups <= _MOST_GROUPS and groups * models <= _MOST_GROUP_SUMS
-
-
-def _own_weights(block: Block, loss: Loss) -> Floats:
-    """Models × observations, with 0 where a model has no value."""
-    measured = measure(block, loss)
-    weights = np.broadcast_to(1.0 if measured.model_weights is None else measured.model_weights, measured.value.shape)
-    return weights if measured.absent is None else np.where(measured.absent, 0.0, weights)

@@ -8,7 +8,7 @@ import numpy as np
 
 from lossaudit.align.block import Block
 from lossaudit.align.labels import run_starts
-from lossaudit.arrays import Floats, Ints
+from lossaudit.arrays import Bools, Floats, Ints
 from lossaudit.plan import Loss
 from lossaudit.stats.sketch import Sketch, SketchPlan
 from lossaudit.summary.cells import segments, sorted_measure
@@ -20,6 +20,11 @@ Fill = Literal["high", "low", "shared"]
 # In place of a second model, where a quantity is one model's risk.
 ALONE = -1
 _VALUES_AT_ONCE = 200_000
+
+
+def is_alone(second: Ints) -> bool:
+    """Whether these quantities are single models' risks. Those and pairs are never mixed."""
+    return bool(second[0] == ALONE)
 
 
 class Sketched(NamedTuple):
@@ -76,7 +81,7 @@ class Contrasts:
     def _units(
         self, block: Block, measured: Measured, observations: Ints | slice, cell: Ints | None, chunk: slice
     ) -> _Units:
-        first, second, is_pair = self.first[chunk], self.second[chunk], self.second[0] != ALONE
+        first, second, is_pair = self.first[chunk], self.second[chunk], not is_alone(self.second)
         own, other = {
             "high": (measured.high, measured.low),
             "low": (measured.low, measured.high),
@@ -92,19 +97,14 @@ class Contrasts:
 
         conflicts = np.zeros((2, len(first)), np.int64)
         if is_pair and measured.odd is not None:
-            conflict, weight_conflict = np.zeros((2, *sums.shape), bool)
-            for column, dispute in disputes_of(block, self.loss).items():
-                disagree = dispute.between(first, second)[:, observations]
-                if column in weight_columns(block, self.loss):
-                    weight_conflict |= disagree
-                conflict |= disagree if weights is None else disagree & (weights > 0)
-            conflict |= weight_conflict
+            conflict, weight_conflict = self._conflicts(block, first, second, observations, weights)
             conflicts = np.count_nonzero([conflict, weight_conflict], axis=2)
             if self.fill == "shared":
                 counted = ~conflict if counted is None else counted & ~conflict
             sums = np.where(conflict, self.at_conflict[chunk, None], sums)
 
-        for factor in (counted, None if self.scales is None else self.scales[:, chunk].T[:, cell]):
+        scales = None if self.scales is None else self.scales[:, chunk].T[:, cell]
+        for factor in (counted, scales):
             if factor is not None:
                 weights = factor.astype(float) if weights is None else weights * factor
         if weights is not None:
@@ -115,6 +115,17 @@ class Contrasts:
             sums, weights = (np.add.reduceat(matrix, starts, axis=-1) for matrix in (sums, sizes))
         return _Units(sums, weights, conflicts)
 
+    def _conflicts(
+        self, block: Block, first: Ints, second: Ints, observations: Ints | slice, weights: Floats | None
+    ) -> tuple[Bools, Bools]:
+        """Pairs × observations: where the two models disagree on anything that counts, and where on the weight."""
+        conflict = on_weight = np.zeros((), bool)
+        for column, dispute in disputes_of(block, self.loss).items():
+            disagree = dispute.between(first, second)[:, observations]
+            conflict = conflict | (disagree if weights is None else disagree & (weights > 0))
+            on_weight = on_weight | (disagree & (column in weight_columns(block, self.loss)))
+        return conflict | on_weight, on_weight
+
 
 @dataclass(frozen=True, eq=False)
 class Sketches(Reducer[Sketched, Sketched]):
@@ -124,10 +135,11 @@ class Sketches(Reducer[Sketched, Sketched]):
     plan: SketchPlan
 
     def update(self, block: Block) -> Sketched:
-        sketches, conflicts, held = [], [], list[tuple[Floats, Floats | None]]()
+        sketches, conflicts = [], []
+        held: list[tuple[Floats, Floats | None]] = []
         start = end = size = 0
         for units in (units for contrasts in self.contrasts for units in contrasts.units(block)):
-            held.append(units[:2])
+            held.append((units.sums, units.weights))
             conflicts.append(units.conflicts)
             end, size = end + len(units.sums), size + units.sums.size
             if size >= _VALUES_AT_ONCE // 2 or end == len(self.plan.centre):

@@ -22,9 +22,9 @@ class LossDifference(Reducer[Floats, Floats]):
     def update(self, block: Block) -> Floats:
         cells = segments(block, self.grouping)
         one, other = (sorted_measure(block, loss, self.grouping) for loss in (self.loss, self.other))
-        weights = np.broadcast_to(1.0 if one.model_weights is None else one.model_weights, one.value.shape)
-        for absent in (one.absent, other.absent):
-            weights = weights if absent is None else np.where(absent, 0, weights)
+        weights = one.weights_of_values()
+        if other.absent is not None:
+            weights = np.where(other.absent, 0, weights)
         return np.stack([cells.per_cell((one.value - other.value) * weights), cells.per_cell(weights)])
 
     def merge(self, left: Floats, right: Floats) -> Floats:

@@ -40,8 +40,7 @@ class GreaterRows(Reducer[RowComparison, RowComparison]):
         conflict = np.zeros(block.observations, bool)
         for dispute in disputes_of(block, self.loss).values():
             conflict |= dispute.between(pair[:1], pair[1:])[0]
-        weights = np.broadcast_to(1 if measured.model_weights is None else measured.model_weights, measured.value.shape)
-        weighs = (weights[pair] > 0).any(axis=0)
+        weighs = (measured.weight_matrix[pair] > 0).any(axis=0)
         counts = in_view(block, self.view) & (weighs | unknown_weight.any(axis=0))
         if block.frame.plan.data.missing == "drop":
             counts &= ~absent.any(axis=0) & ~conflict
@@ -51,9 +50,11 @@ class GreaterRows(Reducer[RowComparison, RowComparison]):
             low = np.where(conflict | (gap & np.isinf(least)), least, measured.low[pair])
             high = np.where(conflict | (gap & np.isinf(most)), most, measured.high[pair])
         rounding = 2 * block.frame.rounding(self.loss)[pair] @ np.abs(measured.value[pair])
-        flags = np.zeros((2, *measured.value.shape), bool)
-        flags[:, self.first] = counts & [weighs & (low[0] > high[1] + rounding), high[0] > low[1] + rounding]
-        return RowComparison(Tally.of(block, flags[0]), Tally.of(block, flags[1]))
+        (own_low, other_low), (own_high, other_high) = low, high
+        surely, possibly = np.zeros((2, *measured.value.shape), bool)
+        surely[self.first] = counts & weighs & (own_low > other_high + rounding)
+        possibly[self.first] = counts & (own_high > other_low + rounding)
+        return RowComparison(Tally.of(block, surely), Tally.of(block, possibly))
 
     def merge(self, left: RowComparison, right: RowComparison) -> RowComparison:
         return RowComparison(left.surely.merge(right.surely), left.possibly.merge(right.possibly))

@@ -6,7 +6,7 @@ import numpy as np
 
 from lossaudit.align import keys
 from lossaudit.align.block import Block, Dispute
-from lossaudit.align.build import mean_weights
+from lossaudit.align.weights import is_valid_weight, mean_weights
 from lossaudit.arrays import Bools, Floats, Ints
 from lossaudit.plan import Loss
 from lossaudit.summary.relative import to_rows, undefined_ratios
@@ -43,14 +43,12 @@ class Measured:
     odd: Bools | None = None
 
     def take(self, observations: Ints | slice) -> "Measured":
-        arrays, is_slice = (
-            {name: array for name, array in vars(self).items() if array is not None},
-            isinstance(observations, slice),
-        )
+        arrays = {name: array for name, array in vars(self).items() if array is not None}
+        # Fields that are one array stay one, which saves copies and tells later steps that nothing was filled.
         distinct = {id(array): array for array in arrays.values()}
         taken = {
-            key: each[..., observations] if is_slice else each.take(observations, axis=-1)
-            for key, each in distinct.items()
+            key: array[..., observations] if isinstance(observations, slice) else array.take(observations, axis=-1)
+            for key, array in distinct.items()
         }
         return Measured(**{name: taken[id(array)] for name, array in arrays.items()})
 
@@ -58,6 +56,15 @@ class Measured:
     def model_weights(self) -> Floats | None:
         """The weights of each model's own risk, broadcasting to the matrices."""
         return self.weight if self.own_weight is None else self.own_weight
+
+    @property
+    def weight_matrix(self) -> Floats:
+        """`model_weights` at every cell."""
+        return np.broadcast_to(1.0 if self.model_weights is None else self.model_weights, self.value.shape)
+
+    def weights_of_values(self) -> Floats:
+        """`weight_matrix`, with 0 where a model has no value."""
+        return self.weight_matrix if self.absent is None else np.where(self.absent, 0.0, self.weight_matrix)
 
 
 def measure(block: Block, loss: Loss) -> Measured:
@@ -89,12 +96,12 @@ def invalid_weights(block: Block, loss: Loss) -> Bools | None:
     root = loss
     while root.per and root.base and root.spec.source == "computed":
         root = root.base
-    key = keys.value(root.column) if root.column else keys.definition(root.name)
+    key = keys.source(root)
     if loss.of_whole_table:
         stored = block.matrices[key][:, :, 0]
     else:
         stored = block.matrices[key] if root.per else block.values(loss)
-    invalid = np.any([~((block.numbers(column) >= 0) & (block.numbers(column) < np.inf)) for column in columns], axis=0)
+    invalid = np.any([~is_valid_weight(block.numbers(column)) for column in columns], axis=0)
     if loss.per:
         invalid |= (block.numbers(loss.per) == 0) & (stored != 0)
     applies = block.applies(loss)
@@ -127,6 +134,7 @@ def _measure(block: Block, loss: Loss) -> Measured:
     has_row = ~np.isnan(averaged(block, loss).value) | ~usable
     value = rows.value.copy()
     value[absent | np.isinf(value)] = 0
+    others_with_row = has_row.sum(axis=0, dtype=np.int16) - has_row
     cells = np.nonzero(gap)
     low, high = (_filled(value, cells, end[cells]) for end in (rows.low, rows.high))
     return Measured(
@@ -137,7 +145,7 @@ def _measure(block: Block, loss: Loss) -> Measured:
         None if own_weight is None else np.nan_to_num(own_weight),
         absent=_either(absent),
         gap=_either(gap),
-        lonely_gap=_either(gap & (has_row.sum(axis=0, dtype=np.int16) == has_row)),
+        lonely_gap=_either(gap & (others_with_row == 0)),
         unknown_weight=_either(np.isnan(weights) & usable),
         plus_infinite=_either(counts & (rows.value == np.inf)),
         minus_infinite=_either(counts & (rows.value == -np.inf)),
@@ -174,9 +182,12 @@ def _without_mismatches(block: Block, loss: Loss, values: Bracket, disputes: dic
     masks = [each.odd if baseline is None else each.between(everyone, opposite) for each in disputes.values()]
     if (mismatched := _either(*masks)) is None:
         return values
-    blanks = zip(values[:3], (np.nan, -np.inf, np.inf), strict=True)
-    value, low, high = (np.where(mismatched, blank, matrix) for matrix, blank in blanks)
-    return Bracket(value, low, high, _either(mismatched, values.lacking))
+    return Bracket(
+        value=np.where(mismatched, np.nan, values.value),
+        low=np.where(mismatched, -np.inf, values.low),
+        high=np.where(mismatched, np.inf, values.high),
+        lacking=_either(mismatched, values.lacking),
+    )
 
 
 def _product(factors: list[Floats]) -> Floats:
@@ -185,6 +196,7 @@ def _product(factors: list[Floats]) -> Floats:
 
 
 def _either(*masks: Bools | None) -> Bools | None:
+    """Where any of them holds; None for nowhere."""
     holding = [mask for mask in masks if mask is not None and mask.any()]
     return np.logical_or.reduce(holding) if len(holding) > 1 else next(iter(holding), None)
 

@@ -96,7 +96,7 @@ class Moments(Reducer[LossMoments, LossMoments]):
 
 
 def _own_sums(measured: Measured, cells: Segments) -> OwnSums:
-    value, absent, weights = measured.value, measured.absent, measured.model_weights
+    value, absent = measured.value, measured.absent
     nothing = np.zeros((cells.count, len(value)))
 
     def count(mask: Bools | None) -> Floats:
@@ -106,21 +106,34 @@ def _own_sums(measured: Measured, cells: Segments) -> OwnSums:
     present[cells.cells] = (cells.ends - cells.starts)[:, None]
     present -= count(absent)
     weight: Floats
-    if weights is None:
+    if measured.model_weights is None:
         weight, weighted, skipped = present, value, absent
     else:
-        weights = np.broadcast_to(weights, value.shape) if absent is None else np.where(absent, 0, weights)
+        weights = measured.weights_of_values()
         weight, weighted, skipped = cells.per_cell(weights), value * weights, weights == 0
     for infinite in (measured.plus_infinite, measured.minus_infinite):
         if infinite is not None:
             skipped = infinite if skipped is None else skipped | infinite
     counted = value if skipped is None else np.where(skipped, np.nan, value)
+    # The outer call replaces the NaN of a cell in which every value is skipped.
     least = np.fmin(cells.per_cell(counted, np.fmin, np.inf), np.inf)
     greatest = np.fmax(cells.per_cell(counted, np.fmax, -np.inf), -np.inf)
     total = cells.per_cell(weighted)
-    absolute_total = total if least.min() >= 0 else cells.per_cell(np.abs(weighted))
-    masks = (getattr(measured, part.name) for part in fields(OwnSums)[6:])
-    return OwnSums(present, weight, total, absolute_total, least, greatest, *map(count, masks))
+    return OwnSums(
+        count=present,
+        weight=weight,
+        total=total,
+        absolute_total=total if least.min() >= 0 else cells.per_cell(np.abs(weighted)),
+        least=least,
+        greatest=greatest,
+        gap=count(measured.gap),
+        lonely_gap=count(measured.lonely_gap),
+        unknown_weight=count(measured.unknown_weight),
+        plus_infinite=count(measured.plus_infinite),
+        minus_infinite=count(measured.minus_infinite),
+        void=count(measured.void),
+        odd=count(measured.odd),
+    )
 
 
 def _filled_sums(measured: Measured, cells: Segments) -> PairSums:
@@ -130,6 +143,7 @@ def _filled_sums(measured: Measured, cells: Segments) -> PairSums:
     sizes = cells.per_unit(np.ones(measured.value.shape[1]) if weight is None else weight)
 
     def side(values: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each unit's sum S, and by cell ΣS and ΣSW."""
         sums = cells.per_unit(values if weight is None else values * weight)
         total = units.per_cell(sums)[:, :, None]
         return sums, total, total if is_uniform else _products(units, sums, sizes[None])
@@ -171,8 +185,20 @@ def _shared_sums(measured: Measured, cells: Segments) -> PairSums:
         weight_squares = _products(cells, sizes, sizes)
         total, total_weight = _products(cells, sums, present), _products(cells, sums, sizes)
         max_weight = cells.per_cell(weight[None, None], np.maximum)
-    side = total, total_weight, _products(cells, sums * sums, present)
-    return PairSums(units, weights, weight_squares, *side, *side, _products(cells, sums, sums), max_weight=max_weight)
+    squares = _products(cells, sums * sums, present)
+    return PairSums(
+        units=units,
+        weight=weights,
+        weight_squares=weight_squares,
+        high=total,
+        high_weight=total_weight,
+        high_squares=squares,
+        low=total,
+        low_weight=total_weight,
+        low_squares=squares,
+        product=_products(cells, sums, sums),
+        max_weight=max_weight,
+    )
 
 
 def _squares(cells: Segments, sums: Floats) -> Floats:

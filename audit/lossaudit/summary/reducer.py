@@ -1,7 +1,7 @@
 """The interface through which anything, built in or a plugin, learns about the rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 from lossaudit.align.block import Block
@@ -42,6 +42,7 @@ class Summaries:
     def __init__(self, scan: Callable[[Sequence[Reducer[Any, Any]]], Sequence[Any]]) -> None:
         self._scan = scan
         self._results: dict[Reducer[Any, Any], Any] = {}
+        self._derived: dict[Hashable, Any] = {}
 
     def prefetch(self, reducers: Iterable[Reducer[Any, Any]]) -> None:
         """Run these in one pass over the blocks, rather than a pass each."""
@@ -52,6 +53,12 @@ class Summaries:
     def __getitem__(self, reducer: Reducer[Any, Result]) -> Result:
         self.prefetch([reducer])
         return self._results[reducer]
+
+    def shared(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """What `compute` makes of the results, worked out once for all who ask with this key."""
+        if key not in self._derived:
+            self._derived[key] = compute()
+        return self._derived[key]
 
 
 def update_all(reducers: Sequence[Reducer[Any, Any]], blocks: Iterable[Block]) -> list[Any] | None:

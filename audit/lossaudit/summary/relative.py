@@ -17,26 +17,27 @@ def to_rows(block: Block, loss: Loss, values: Bracket) -> Bracket:
     if loss.spec.mean == "win-rate" and (block.repeats is not None or loss.spec.source == "computed"):
         values = _with_ties(values, float(block.frame.rounding(loss).max()))
     value, low, high, lacking = values
-    baseline = _baseline(block, loss)
+    baseline = block.frame.baseline(loss)
     if loss.spec.mean == "win-rate" and baseline is None:
         return _wins_against_all(values, loss.higher_is_better)
     row = transform(block, loss, value, value)
     if lacking is None:
-        return Bracket(row, row, row, None)
+        return Bracket.whole(row)
     if baseline is None:
         return Bracket(row, loss.finish_rows(low), loss.finish_rows(high), lacking)
     if loss.spec.mean == "win-rate":
         ends = [_wins(low, high[baseline], loss.higher_is_better), _wins(high, low[baseline], loss.higher_is_better)]
         low, high = np.minimum(*ends), np.maximum(*ends)
     else:
-        low, high = loss.finish_rows(ratio_range(np.stack([low, high]), np.stack([low, high])[:, [baseline]]))
+        spans = np.stack([low, high])
+        low, high = loss.finish_rows(ratio_range(spans, spans[:, [baseline]]))
     low[baseline] = high[baseline] = loss.row_bounds(loss.spec.relative_to)[0]
     return Bracket(row, low, high, lacking | lacking[baseline])
 
 
 def transform(block: Block, loss: Loss, values: Floats, averaged: Floats) -> Floats:
     """The rows for these values, measured against the other models' `averaged` values."""
-    baseline = _baseline(block, loss)
+    baseline = block.frame.baseline(loss)
     if loss.spec.mean != "win-rate":
         with np.errstate(all="ignore"):
             return loss.finish_rows(values if baseline is None else values / averaged[baseline])
@@ -54,7 +55,7 @@ def transform(block: Block, loss: Loss, values: Floats, averaged: Floats) -> Flo
 
 def undefined_ratios(block: Block, loss: Loss, value: Floats) -> Bools | None:
     """Where a ratio or a logarithm has no meaning: over zero, of a negative value, or of infinity over infinity."""
-    baseline = _baseline(block, loss)
+    baseline = block.frame.baseline(loss)
     if loss.spec.mean == "win-rate" or (baseline is None and not loss.is_logged):
         return None
     clip_lifts_zero = loss.spec.clip is not None and loss.spec.clip[0] > 0
@@ -74,13 +75,9 @@ def _with_ties(values: Bracket, rounding: float) -> Bracket:
     value = np.empty_like(rising)
     np.put_along_axis(value, order, np.take_along_axis(rising, leaders, axis=0), axis=0)
     if values.lacking is None:
-        return Bracket(value, value, value, None)
+        return Bracket.whole(value)
     low, high = (np.where(values.lacking, end, value) for end in (values.low, values.high))
     return Bracket(value, low, high, values.lacking)
-
-
-def _baseline(block: Block, loss: Loss) -> int | None:
-    return None if loss.spec.relative_to is None else block.frame.index[loss.spec.relative_to]
 
 
 def _wins(values: Floats, opponent: Floats, higher_is_better: bool) -> Floats:
@@ -100,7 +97,7 @@ def _wins_against_all(values: Bracket, higher_is_better: bool) -> Bracket:
     with np.errstate(invalid="ignore"):
         share = wins / games
     if values.lacking is None:
-        return Bracket(share, share, share, None)
+        return Bracket.whole(share)
     opponents = len(share) - 1
     wins, games = wins_and_games(np.where(values.lacking, np.nan, values.value))
     low = np.where(values.lacking, 0, wins / opponents)

@@ -22,25 +22,32 @@ class Bracket(NamedTuple):
     # Where the value, or something that it depends on, is missing. None for nowhere.
     lacking: Bools | None
 
+    @classmethod
+    def whole(cls, value: Floats) -> "Bracket":
+        return cls(value, value, value, None)
+
 
 def average_repeats(block: Block, loss: Loss) -> Bracket:
     values = block.values(loss)
     is_whole = not np.isnan(values.min())
     if block.repeats is None:
-        value, counts, lacking = values, None, None if is_whole else np.isnan(values)
+        value, counts = values, None
+        lacking = None if is_whole else np.isnan(values)
     else:
         value, counts = _mean_of_repeats(block, loss, is_whole)
         lacking = (counts < expected_repeats(block)) | np.isnan(value)
     if lacking is None or not lacking.any():
-        return Bracket(value, value, value, None)
+        return Bracket.whole(value)
     cells = np.nonzero(lacking)
+    # Of each lacking cell's repeats, the share that has a value. The rest are set to a bound.
     share = 0.0 if counts is None else counts[cells] / np.maximum(expected_repeats(block)[cells], 1)
     share = np.where(np.isnan(value[cells]), 0.0, share)
     unknown = np.full((2, len(values)), [[-np.inf], [np.inf]])
     bounds = unknown if loss.bounds_hold == "in-sample" else block.frame.bounds(loss)
     low, high = value.copy(), value.copy()
     with np.errstate(invalid="ignore"):
-        low[cells], high[cells] = np.where(share, value[cells] * share, 0) + (1 - share) * bounds[:, cells[0]]
+        known_part, (models, _) = np.where(share, value[cells] * share, 0), cells
+        low[cells], high[cells] = known_part + (1 - share) * bounds[:, models]
     return Bracket(value, low, high, lacking)
 
 

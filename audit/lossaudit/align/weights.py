@@ -1,0 +1,20 @@
+"""Weights and denominators: which are valid, and what an observation weighs."""
+
+import numpy as np
+
+from lossaudit.align.block import Repeats
+from lossaudit.arrays import Bools, Floats
+
+
+def is_valid_weight(weights: Floats) -> Bools:
+    return (weights >= 0) & (weights < np.inf)
+
+
+def mean_weights(weights: Floats, repeats: Repeats | None) -> Floats:
+    """By model and observation, the mean of the valid weights of its repeats; NaN where there is none."""
+    valid = is_valid_weight(weights)
+    if repeats is None:
+        return weights if valid.all() else np.where(valid, weights, np.nan)
+    totals = np.add.reduceat(np.where(valid, weights, 0), repeats.starts, axis=1)
+    with np.errstate(invalid="ignore"):
+        return totals / np.add.reduceat(valid, repeats.starts, axis=1, dtype=float)
