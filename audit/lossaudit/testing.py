@@ -69,7 +69,8 @@ def _audit(
     if type(rule) is type(built_in.get(rule.id)):
         rules = list(built_in.values())
     else:
-        check_rules(rules := [*built_in.values(), rule])
+        rules = [*built_in.values(), rule]
+        check_rules(rules)
     scanned = []
 
     class Watched(LocalScanner):
@@ -92,7 +93,8 @@ def _is_built_in(thing: object) -> bool:
 def _pickled(reducer: Reducer[Any, Any], state: Any) -> Any:
     """The state after the trip that it would make from a worker."""
     try:
-        return pickle.loads(pickle.dumps((reducer, state)))[1]
+        _, returned = pickle.loads(pickle.dumps((reducer, state)))
+        return returned
     except Exception as error:
         raise AssertionError(f"{type(reducer).__name__} or its state cannot be pickled: {error}") from error
 

@@ -27,6 +27,7 @@ MEMORY_BYTES = 400 * 2**20
 HEADROOM_BYTES = 100 * 2**20
 # Each thread holds a block and its working copies, so this also caps memory.
 _MOST_THREADS = 4
+# A table of this many times MEMORY_BYTES is kept on disk altogether.
 _MOSTLY_ON_DISK = 4
 _TURN_SECONDS = 1e-4
 _WAIT_SECONDS = 0.1

@@ -65,10 +65,6 @@ class TableMetric:
         self._encoded: dict[int, Ints] = {}
         self._on_own_rows: dict[tuple[int, bool], Weighed | None] = {}
 
-    def count(self, i: int) -> int:
-        """How many rows of positive weight the model has."""
-        return int(self._present[i].sum())
-
     def value(self, i: int) -> float:
         """The metric on the model's own rows; NaN where it is undefined."""
         evidence = self._evidence(i, self._present[i], drop=True)

@@ -1,7 +1,7 @@
 """Gathers the outcomes and predictions behind a metric such as AUC, which no small summary can stand in for."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from lossaudit.stats.table_metrics import is_binary
 from lossaudit.summary.measure import disputes_of, invalid_weights
 from lossaudit.summary.reducer import Reducer
 
+_JOINED_AS_IS = ("outcome", "weight", "run", "groups", "is_first", "odd", "odd_weight")
+
 
 class Predictions(NamedTuple):
-    """The second axis of each matrix, and the only axis of the rest, is a block's columns."""
+    """Unless said otherwise, a matrix is models × a block's columns, and a vector runs over those columns."""
 
     # Class codes; NaN where missing, or where a model disputes what the observation is.
     outcome: Floats
@@ -34,6 +36,8 @@ class Predictions(NamedTuple):
     is_first: Bools
     # Where a model disputes what the observation is.
     odd: Bools
+    # Where a model's own weight is not `weight`.
+    odd_weight: Bools
     # By model: it has a duplicate or an invalid weight.
     void: Bools
     # Whether the whole table has two classes, which one slice of it cannot tell.
@@ -52,8 +56,10 @@ class Gather(Reducer[list[Predictions], Predictions]):
             if column != data.outcome:
                 odd |= dispute.odd
         weight = np.ones(block.observations) if data.weight is None else block.consensus[data.weight]
+        on_weight = block.disputes.get(data.weight or "")
+        odd_weight = np.zeros(odd.shape, bool) if on_weight is None else on_weight.odd
         if (applies := block.applies(loss)) is not None:
-            weight = np.where(applies, weight, 0)
+            weight, odd_weight = np.where(applies, weight, 0), odd_weight & applies
         void = np.logical_or.reduce(block.copies > 1, axis=1)
         if (invalid := invalid_weights(block, loss)) is not None:
             void |= invalid.any(axis=1)
@@ -67,6 +73,7 @@ class Gather(Reducer[list[Predictions], Predictions]):
             groups=block.by_column(groups.reshape(-1, block.observations)),
             is_first=np.diff(block.by_column(np.arange(block.observations)), prepend=-1) > 0,
             odd=block.by_column(odd),
+            odd_weight=block.by_column(odd_weight),
             void=void,
         )
         return [part]
@@ -84,16 +91,11 @@ class Gather(Reducer[list[Predictions], Predictions]):
             start, first_unit = start + len(part.weight), first_unit + int(part.unit.max()) + 1
         if width > 1 and (np.isnan(prediction[:, :, -1]) != np.isnan(prediction[:, :, 0])).any():
             raise AuditError(f"loss {self.loss.name!r}: the predictions do not all have the same number of classes")
-
-        def joined(name: str) -> Any:
-            return np.concatenate([getattr(part, name) for part in state], axis=-1)
-
-        void = np.any([part.void for part in state], axis=0)
-        columns = {name: joined(name) for name in ("outcome", "weight", "run", "groups", "is_first", "odd")}
+        columns = {name: np.concatenate([getattr(part, name) for part in state], axis=-1) for name in _JOINED_AS_IS}
         return Predictions(
             prediction=prediction,
             unit=np.concatenate(units),
-            void=void,
+            void=np.any([part.void for part in state], axis=0),
             is_binary=is_binary(columns["outcome"]),
             **columns,
         )
