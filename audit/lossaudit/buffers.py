@@ -1,5 +1,6 @@
 """Between Arrow and numpy through their buffers, since pyarrow's own conversions import pandas."""
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lossaudit.arrays import Bools
+from lossaudit.arrays import Bools, Floats
 
 _NUMPY_TYPES = {
     pa.from_numpy_dtype(np.dtype(code)).id: np.dtype(code) for code in (*np.typecodes["AllInteger"], *"efd")
@@ -21,6 +22,11 @@ def view(array: pa.Array, dtype: Any = None) -> NDArray[Any]:
     if not len(array):
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * np.dtype(dtype).itemsize)
+
+
+def pooled_floats(shape: tuple[int, ...]) -> Floats:
+    """An uninitialised array in Arrow's memory, which reuses what Arrow has freed where numpy would take more."""
+    return np.frombuffer(pa.allocate_buffer(8 * math.prod(shape)), np.float64).reshape(shape)
 
 
 def flags(array: pa.BooleanArray) -> Bools:

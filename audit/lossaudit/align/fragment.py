@@ -1,17 +1,22 @@
 """Some rows of a prepared table on their way to a partition, in as few bytes as come cheaply."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from lossaudit.align import keys
-from lossaudit.arrays import Floats
+from lossaudit.align.labels import run_starts
+from lossaudit.arrays import Floats, Ints
 from lossaudit.buffers import constant, from_numpy, view
 
 _PROBED_VALUES = 64
+# Rows are reordered so many at a time, which fit the processor's cache.
+_CACHED_ROWS = 2**17
 
 
 class Stretch(NamedTuple):
@@ -65,6 +70,19 @@ class Fragment(NamedTuple):
 def narrowed(table: pa.RecordBatch) -> pa.RecordBatch:
     """The table with a byte for each value of a column that needs no more, such as a 0/1 loss or a model's code."""
     return pa.RecordBatch.from_arrays([_narrowed(column) for column in table.columns], table.column_names)
+
+
+def split_by(table: pa.RecordBatch, codes: Ints) -> dict[int, Fragment]:
+    """The rows that have each code, in order. Each part is a copy, so that its memory can be freed on its own."""
+    slices: defaultdict[int, list[pa.RecordBatch]] = defaultdict(list)
+    for first in range(0, len(table), _CACHED_ROWS):
+        own = codes[first : first + _CACHED_ROWS]
+        order = np.argsort(own, kind="stable")
+        rows, own = table.slice(first, _CACHED_ROWS).take(from_numpy(order)), own[order]
+        starts = run_starts(own)
+        for code, (start, end) in zip(own[starts].tolist(), pairwise([*starts.tolist(), len(own)]), strict=True):
+            slices[code].append(rows.slice(start, end - start))
+    return {code: Fragment(pa.concat_batches(parts)) for code, parts in slices.items()}
 
 
 def joined(fragments: Sequence[Fragment]) -> pa.RecordBatch:

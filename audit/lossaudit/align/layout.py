@@ -14,11 +14,11 @@ import pyarrow.compute as pc
 
 from lossaudit.align import keys
 from lossaudit.align.block import Repeats
-from lossaudit.align.fragment import Fragment, column_of
+from lossaudit.align.fragment import Fragment, column_of, split_by
 from lossaudit.align.frame import Frame
 from lossaudit.align.labels import encode, renumber, run_starts, word_codes
 from lossaudit.arrays import Floats, Ints
-from lossaudit.buffers import from_numpy, view
+from lossaudit.buffers import from_numpy, pooled_floats, view
 
 # Where models have few ids in common, a partition's matrices would be far larger than its rows. It is then cut up.
 _MOST_CELLS = 2**22
@@ -67,7 +67,9 @@ class Layout:
         """Each fragment's values as one matrix, with NaN where the table has no row, or several."""
         depth = max(part.shape[1:] for part in parts)
         is_full = not depth and self.copies.size == self.rows and not self.has_duplicates
-        matrix = np.empty(self.copies.size) if is_full else np.full((self.copies.size, *depth), np.nan)
+        matrix = pooled_floats((self.copies.size, *depth))
+        if not is_full:
+            matrix.fill(np.nan)
         for cells, part in zip(self.cells, parts, strict=True):
             target = matrix[:, : part.shape[1]] if depth else matrix
             target[cells] = part
@@ -114,9 +116,8 @@ def cut_to_size(layout: Layout, units: Ints | None) -> Iterator[Layout]:
     part_of = (np.arange(layout.ids.num_rows) if units is None else units) % parts
     pieces: defaultdict[int, list[Fragment]] = defaultdict(list)
     for fragment, observations in zip(layout.fragments, layout.observations, strict=True):
-        order = np.argsort(part := part_of[observations], kind="stable")
-        for start, end in pairwise([*run_starts(part[order]).tolist(), len(order)]):
-            pieces[int(part[order[start]])].append(Fragment(fragment.rows.take(from_numpy(order[start:end]))))
+        for part_number, piece in split_by(fragment.rows, part_of[observations]).items():
+            pieces[part_number].append(piece)
     for part_number in sorted(pieces):
         yield _by_look_up(pieces.pop(part_number), layout.frame)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from lossaudit.align import keys
 from lossaudit.align.build import cluster_of_rows
 from lossaudit.align.census import Census
-from lossaudit.align.fragment import Fragment, Stretch, narrowed
+from lossaudit.align.fragment import Fragment, Stretch, narrowed, split_by
 from lossaudit.align.frame import Frame
 from lossaudit.align.prepare import Preparation
 from lossaudit.arrays import Ints
@@ -74,17 +74,10 @@ class Shuffle:
             for partition, (start, end) in zip(partitions, pairwise([*starts, len(ids)]), strict=True)
         ]
 
-    def _cut(self, table: pa.RecordBatch, by: Sequence[pa.Array], run_bits: int) -> Iterator[Addressed]:
+    def _cut(self, table: pa.RecordBatch, by: Sequence[pa.Array], run_bits: int) -> Iterable[Addressed]:
         if self.partitions == 1:
-            yield 0, Fragment(table)
-            return
-        partition, table = self._partition_of(by, run_bits), narrowed(table)
-        order = np.argsort(partition, kind="stable")
-        ends = np.searchsorted(partition[order], np.arange(self.partitions, dtype=partition.dtype), side="right")
-        for number, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
-            # Each is a copy of its own, so that its memory is free as soon as its partition is done with.
-            if end > start:
-                yield number, Fragment(table.take(from_numpy(order[start:end])))
+            return [(0, Fragment(table))]
+        return split_by(narrowed(table), self._partition_of(by, run_bits)).items()
 
     def _partition_of(self, columns: Sequence[pa.Array], run_bits: int) -> Ints:
         """The hash only places rows. Pairing compares the ids themselves, so a collision pairs nothing."""

@@ -22,9 +22,9 @@ from lossaudit.loaders.dataset import Piece
 from lossaudit.summary.reducer import Reducer, merge_all, update_all
 
 # Rows waiting to be paired, and blocks kept for a later pass, stay in memory up to this size.
-MEMORY_BYTES = 400 * 2**20
+MEMORY_BYTES = 280 * 2**20
 # Blocks may use this much more, which lets the first of them be kept before their rows are let go.
-HEADROOM_BYTES = 100 * 2**20
+HEADROOM_BYTES = 130 * 2**20
 # Each thread holds a block and its working copies, so this also caps memory.
 _MOST_THREADS = 4
 # A table of this many times MEMORY_BYTES is kept on disk altogether.

@@ -134,7 +134,7 @@ class Evidence(ABC):
 
     def least_differences(self) -> Floats:
         """At [i, j], the mean of the rows of i less those of j, with gaps filled to make it least."""
-        return -self.upper_matrix(None, sharp_at=None).T
+        return -self.upper_matrix(None).T
 
     def risk_intervals(self, level: float | None) -> tuple[list[tuple[float, float]], Guarantee]:
         """Each model's interval, and the weakest guarantee among their ends."""

@@ -5,12 +5,19 @@ import numpy as np
 from lossaudit.arrays import Floats
 
 TINY = 1e-307  # the least scale: its reciprocal is still finite
+_LONG_ROW = 10_000
 
 
 def column_dots(a: Floats, b: Floats) -> Floats:
     """The dot product of each column of `a` with the same column of `b`."""
     dots: Floats = np.einsum("jq,jq->q", a, b)
     return dots
+
+
+def row_dots(a: Floats, b: Floats) -> Floats:
+    """The dot product of each row of `a` with the same row of `b`."""
+    # On a few long rows vecdot would keep other threads waiting for the interpreter, which dot does not.
+    return np.array(list(map(np.dot, a, b))) if a.shape[1] >= _LONG_ROW else np.vecdot(a, b)
 
 
 def row_reach(rows: Floats) -> Floats:
@@ -29,7 +36,7 @@ def moderated(rows: Floats, reach: Floats) -> tuple[Floats, Floats]:
 def row_norms(rows: Floats, reach: Floats) -> Floats:
     """The Euclidean norm of each row, whose largest magnitude is `reach`."""
     rows, divisor = moderated(rows, reach)
-    norms: Floats = divisor * np.sqrt(np.vecdot(rows, rows))
+    norms: Floats = divisor * np.sqrt(row_dots(rows, rows))
     return norms
 
 

@@ -12,7 +12,7 @@ from math import comb
 import numpy as np
 
 from lossaudit.arrays import Bools, Floats, Ints
-from lossaudit.stats.arrays import TINY, moderated, ratio, row_reach
+from lossaudit.stats.arrays import TINY, moderated, ratio, row_dots, row_reach
 
 NODES = 4
 _POWERS = np.arange(2 * NODES)
@@ -40,9 +40,9 @@ class Bulk:
         first, scale = moderated(residuals, reach)
         second = first * first
         third = second * first
-        sums = [rows, first @ np.ones(first.shape[1]), np.vecdot(first, first), np.vecdot(first, second)]
-        sums += [np.vecdot(second, second), np.vecdot(second, third), np.vecdot(third, third)]
-        sums += [np.vecdot(third, np.multiply(second, second, out=first))]
+        sums = [rows, first.sum(axis=1), row_dots(first, first), row_dots(first, second)]
+        sums += [row_dots(second, second), row_dots(second, third), row_dots(third, third)]
+        sums += [row_dots(third, np.multiply(second, second, out=first))]
         moments = np.array(sums).T * _powers(scale / reach)
         return cls(pivot, reach, np.ones_like(pivot), moments[:, None, :])
 

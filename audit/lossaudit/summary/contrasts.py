@@ -19,7 +19,7 @@ from lossaudit.summary.reducer import Reducer
 Fill = Literal["high", "low", "shared"]
 # In place of a second model, where a quantity is one model's risk.
 ALONE = -1
-_VALUES_AT_ONCE = 200_000
+_VALUES_AT_ONCE = 250_000
 
 
 def is_alone(second: Ints) -> bool:

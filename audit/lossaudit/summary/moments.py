@@ -208,6 +208,8 @@ def _squares(cells: Segments, sums: Floats) -> Floats:
 def _products(cells: Segments, left: Floats, right: Floats) -> Floats:
     """For each cell, the sums of products of each line of `left` with each line of `right`."""
     products = np.zeros((cells.count, len(left), len(right)))
+    # dot lets other threads run meanwhile, but would copy a part of a matrix.
+    multiply = np.dot if cells.count == 1 else np.matmul
     for cell, start, end in zip(cells.cells.tolist(), cells.starts.tolist(), cells.ends.tolist(), strict=True):
-        np.matmul(left[:, start:end], right[:, start:end].T, out=products[cell])
+        multiply(left[:, start:end], right[:, start:end].T, out=products[cell])
     return products
