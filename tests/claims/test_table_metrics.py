@@ -42,6 +42,42 @@ def test_weights_slices_and_blocks(monkeypatch):
     assert verdicts(report) == {"auc": "supported", "f1": "supported"}
 
 
+@pytest.mark.parametrize("usual_weight", [0.0, 1.0])
+def test_a_model_is_not_judged_by_the_weights_of_another(usual_weight):
+    """b's one miss weighs 1,000 in its own rows, which puts its recall at 0.02. Slice 0 is untouched."""
+    y, ones = np.arange(40) % 2, np.ones(39)
+    rows = table(
+        y={"a": y, "b": y},
+        f={"a": np.r_[1 - y[:8], y[8:]], "b": np.r_[y[:-1], 0]},
+        w={"a": np.r_[ones, usual_weight], "b": np.r_[ones, 1000]},
+    ).assign(task=lambda f: f.id // 20)
+    claims = [
+        claim("better", "b", "a", "recall", id="pair"),
+        claim("at-least", "b", loss="recall", value=0.9, id="alone"),
+        claim("value", "b", loss="recall", value="1.00", id="stated"),
+        claim("at-least", "a", loss="recall", value=0.7, id="other model"),
+        claim("better", "b", "a", "recall", where={"task": "0"}, id="other slice"),
+    ]
+    data = DATA | {"prediction": "f", "kind": "population", "weight": "w"}
+    report = audit(rows, {"recall": {"source": "computed"}}, *claims, data=data)
+    supported = {name for name, verdict in verdicts(report).items() if verdict == "supported"}
+    assert supported == {"other model", "other slice"}
+    assert {finding.rule for finding in report.findings if finding.claim} == {"misaligned-observations"}
+    assert not any("misaligned" in step for step in report.claims[-1].derivation)
+    assert report.losses["recall"].models["b"].rank == (1, 2)
+
+
+def test_a_missing_row_has_no_known_weight_where_the_others_disagree():
+    ones = np.ones(20)
+    rows = table(y=dict.fromkeys("abc", ones), f=dict.fromkeys("abc", ones)).assign(w=1.0)
+    rows.loc[(rows.model == "b") & (rows.id == 0), "w"] = 1000
+    rows = rows[(rows.model != "c") | (rows.id != 0)]
+    claims = [claim("at-least", model, loss="recall", value=0.9, id=model) for model in "ac"]
+    data = DATA | {"prediction": "f", "kind": "population", "weight": "w"}
+    report = audit(rows, {"recall": {"source": "computed"}}, *claims, data=data)
+    assert verdicts(report) == {"a": "supported", "c": "unsupported"}
+
+
 def test_a_macro_average_and_repeats_average_the_metric():
     rows = pd.concat(scored(seed).assign(seed=seed) for seed in range(4))
     report = audit(rows, LOSSES, *CLAIMS, data=DATA | {"macro": "task", "repeat": "seed"})

@@ -5,8 +5,9 @@ The metric is worked out in parts, one for each repeat and macro group, and aver
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,14 @@ from lossaudit.evidence.estimate import End, Estimate, Evidence, Gaps, Observed,
 from lossaudit.evidence.runs import RunSpread
 from lossaudit.plan import Loss, View
 from lossaudit.report import Guarantee
-from lossaudit.stats.table_metrics import TableMetric
+from lossaudit.stats.table_metrics import MetricInterval, TableMetric
 from lossaudit.summary.cells import cells_of, grouping_of, number_cells
 from lossaudit.summary.contrasts import ALONE
 from lossaudit.summary.predictions import Predictions
 
 _ROUNDING = 1e-13
+# An exact interval ignores its level.
+_ANY_LEVEL = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,30 @@ class _Part:
     columns: Ints
 
 
+class _Average(NamedTuple):
+    """A quantity averaged over the parts."""
+
+    value: float
+    # [low, high] with gaps filled, and how far sampling moves each outward.
+    ends: Floats
+    noise: Floats
+    standard_error: float
+    units: int
+    # Rows that the metric could not use.
+    lacking: int
+
+    def less(self, other: "_Average", ratio: float) -> "_Average":
+        """The difference from a quantity that is not paired with this one."""
+        return _Average(
+            value=self.value - ratio * other.value,
+            ends=self.ends - ratio * other.ends[::-1],
+            noise=self.noise + ratio * other.noise[::-1],
+            standard_error=math.hypot(self.standard_error, ratio * other.standard_error),
+            units=self.units,
+            lacking=0,
+        )
+
+
 class TableEvidence(Evidence):
     def __init__(self, frame: Frame, loss: Loss, view: View, rows: Predictions, absent: int, vetoes: Vetoes) -> None:
         self.loss, self.view, self.models = loss, view, frame.models
@@ -40,7 +67,14 @@ class TableEvidence(Evidence):
         self._unusable = vetoes.unusable | rows.void
         self.incomparable = self._unusable | vetoes.incomparable
         self._has_run = frame.run_sizes > 0 if frame.runs else np.ones((len(self.models), 1), bool)
-        self._parts, self._unseen = self._cut(absent)
+        groups = dict(zip(frame.plan.group_columns, rows.groups, strict=True))
+        cell = number_cells(frame, groups, grouping_of(frame.plan, view), len(rows.weight))
+        self._in_view = np.isin(cell, cells_of(frame, view))
+        weighed = np.flatnonzero(self._in_view & (rows.weight != 0))
+        self._parts = self._cut(weighed, cell)
+        self._unseen = 0 if self.drops_gaps else absent + self._count_unseen(weighed)
+        # By model. The parts hold the usual weights, so they say nothing of a model that has others.
+        self._has_own_weights = np.logical_or.reduce(rows.odd_weight[:, self._in_view], axis=1) & (not self.drops_gaps)
         self._estimates: dict[tuple[int, int | None, float | None, float], Estimate] = {}
         self.observed = self._observe()
 
@@ -53,37 +87,41 @@ class TableEvidence(Evidence):
     def upper_matrix(
         self, level: float | None, sharp_at: Sequence[float] | None = (), best_case: bool = False
     ) -> Floats:
-        is_simple = len(self._parts) == 1 and not self._frame.runs and not (self._unseen or self.incomparable.any())
-        if best_case or not is_simple:
+        is_one_part = len(self._parts) == 1 and not self._frame.runs
+        if best_case or not is_one_part or self._unseen or (self.incomparable | self._has_own_weights).any():
             return super().upper_matrix(level, sharp_at, best_case)
-        return self._parts[0].metric.upper_matrix(level or 0.5, exact=level is None, drop=self.drops_gaps)
+        return self._parts[0].metric.upper_matrix(level or _ANY_LEVEL, exact=level is None, drop=self.drops_gaps)
 
-    def _cut(self, absent: int) -> tuple[list[_Part], int]:
-        """The parts, and how many observations they lack that no filling of a column can stand for."""
+    def _count_unseen(self, weighed: Ints) -> int:
+        """Gaps that no filling of a column can stand for: unknown weights, and repeats that no model has."""
         frame, rows = self._frame, self._rows
-        assert self.loss.kind
-        groups = dict(zip(frame.plan.group_columns, rows.groups, strict=True))
-        cell = number_cells(frame, groups, grouping_of(frame.plan, self.view), len(rows.weight))
-        chosen = np.flatnonzero(np.isin(cell, cells_of(frame, self.view)) & (rows.weight != 0))
-        unseen = absent + int(np.isnan(rows.weight[chosen]).sum())
+        unseen = int(np.isnan(rows.weight[weighed]).sum())
         if frame.runs:
-            columns_by_run = np.bincount(rows.run[chosen], minlength=len(frame.runs))
-            unseen += int((rows.is_first[chosen].sum() - columns_by_run)[~frame.resampled_runs].sum())
-        keys = cell[chosen] * len(self._has_run.T) + rows.run[chosen]
+            columns_by_run = np.bincount(rows.run[weighed], minlength=len(frame.runs))
+            unseen += int((rows.is_first[weighed].sum() - columns_by_run)[~frame.resampled_runs].sum())
+        return unseen
+
+    def _cut(self, weighed: Ints, cell: Ints) -> list[_Part]:
+        """These columns in a part for each cell and run."""
+        rows = self._rows
+        assert self.loss.kind
+        if not len(weighed):
+            return []
+        keys = cell[weighed] * self._has_run.shape[1] + rows.run[weighed]
         order = np.argsort(keys, kind="stable")
         parts = []
-        for columns in np.split(chosen[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(chosen) else []:
+        for columns in np.split(weighed[order], np.flatnonzero(np.diff(keys[order])) + 1):
             taken = slice(None) if len(columns) == len(cell) else columns
             metric = TableMetric(
                 self.loss.kind.name,
                 rows.outcome[:, taken],
                 rows.prediction[:, taken],
                 np.nan_to_num(rows.weight[taken]),
-                rows.unit[taken] if frame.plan.data.cluster else None,
+                rows.unit[taken] if self._frame.plan.data.cluster else None,
                 binary=rows.is_binary,
             )
             parts.append(_Part(metric, int(cell[columns[0]]), int(rows.run[columns[0]]), columns))
-        return parts, 0 if self.drops_gaps else unseen
+        return parts
 
     def _parts_of(self, model: int) -> list[_Part]:
         return [part for part in self._parts if self._has_run[model, part.run]]
@@ -99,77 +137,82 @@ class TableEvidence(Evidence):
         parts = [self._parts_of(model) for model in range(len(self.models))]
         means = [np.mean([part.metric.value(model) for part in own] or [np.nan]) for model, own in enumerate(parts)]
         has_value = ~np.isnan(self._rows.outcome) & ~np.isnan(self._rows.prediction[:, :, 0])
-        in_view = np.zeros(has_value.shape[1], bool)
-        for part in self._parts:
-            in_view[part.columns] = True
-        counts = np.logical_or.reduceat(has_value & in_view, np.flatnonzero(self._rows.is_first), axis=1).sum(axis=1)
+        is_counted = has_value & self._in_view & (self._rows.weight != 0)
         no_rows = np.full(len(means), np.inf)
-        gaps = self._lacking.sum(axis=1) + float(self._unseen)
         return Observed(
-            counts, np.where(self._rows.void, np.nan, means), no_rows, -no_rows, gaps, np.full(len(means), _ROUNDING)
+            count=np.logical_or.reduceat(is_counted, np.flatnonzero(self._rows.is_first), axis=1).sum(axis=1),
+            mean=np.where(self._rows.void | self._has_own_weights, np.nan, means),
+            least=no_rows,
+            greatest=-no_rows,
+            gaps=self._lacking.sum(axis=1) + float(self._unseen),
+            tolerance=np.full(len(means), _ROUNDING),
         )
 
     def _estimate(self, first: int, second: int | None, level: float | None, ratio: float) -> Estimate:
         involved = [first] if second is None else [first, second]
         reach = (0.0, 1.0) if second is None else (-ratio, 1.0)
-        lonely = int(self._lacking.all(axis=0).sum())
-        unpaired = int(self._lacking[involved].sum()) - lonely * len(involved)
-        misaligned = int(self._rows.odd[involved].any(axis=0).sum())
         if second is None or (self._has_run[first] == self._has_run[second]).all():
-            value, exact, noise, error, units, lacking = self._average(first, second, level, ratio)
+            average = self._average(first, second, level, ratio)
         else:
             own, other = (self._average(model, None, level and level / 2, 1.0) for model in involved)
-            value, error, units, lacking = own[0] - ratio * other[0], math.hypot(own[3], ratio * other[3]), own[4], 0
-            exact, noise = own[1] - ratio * other[1][::-1], own[2] + ratio * other[2][::-1]
+            average = own.less(other, ratio)
         between_runs = self._between_runs(first, second, level, ratio)
-        noise = np.maximum(noise, between_runs) * [-1, 1]
-        if self._unseen:
-            exact = np.array(reach)
+        noise = np.maximum(average.noise, between_runs) * [-1, 1]
+        ends = np.array(reach) if self._unseen or self._has_own_weights[involved].any() else average.ends
         guarantee: Guarantee = "exact" if level is None else "approximate"
-        at, best_case = np.clip(exact + noise, *reach), exact[::-1] + noise
+        at, best_case = np.clip(ends + noise, *reach), ends[::-1] + noise
         low, high = (End(at[end], guarantee, best_case[end], bool(np.isinf(noise[end]))) for end in (0, 1))
         if (self._unusable if second is None else self.incomparable)[involved].any():
             low, high = End(-np.inf, guarantee, -np.inf, True), End(np.inf, guarantee, np.inf, True)
-        misaligned = misaligned or (lacking if not unpaired and not lonely else 0)
-        gaps = Gaps(max(unpaired - misaligned, 0), lonely + self._unseen, misaligned)
-        found = Estimate(value, low, high, level, _ROUNDING, reach, units, error, between_runs, gaps)
-        return replace(found, value=math.nan) if self._rows.void[involved].any() else found
+        return Estimate(
+            value=math.nan if self._rows.void[involved].any() else average.value,
+            low=low,
+            high=high,
+            level=level,
+            tolerance=_ROUNDING,
+            reach=reach,
+            units=average.units,
+            standard_error=average.standard_error,
+            between_runs=between_runs,
+            gaps=self._gaps(involved, average.lacking),
+        )
 
-    def _average(
-        self, first: int, second: int | None, level: float | None, ratio: float
-    ) -> tuple[float, Floats, Floats, float, int, int]:
-        """Over the parts: the estimate, its ends with gaps filled, the noise at each end, its standard error, the
-        units, and the rows lacking.
-        """
-        parts = self._parts_of(first)
+    def _gaps(self, involved: list[int], unusable_rows: int) -> Gaps:
+        lonely = int(self._lacking.all(axis=0).sum())
+        unpaired = int(self._lacking[involved].sum()) - lonely * len(involved)
+        misaligned = int((self._rows.odd[involved].any(axis=0) & self._in_view).sum())
+        if not (misaligned or unpaired or lonely):
+            # Both models have these rows, so their outcomes differ.
+            misaligned = unusable_rows
+        return Gaps(max(unpaired - misaligned, 0), lonely + self._unseen, misaligned)
 
-        def intervals(exact: bool) -> list[list[float]]:
-            found = (
-                part.metric.interval(first, second, level or 0.5, ratio=ratio, exact=exact, drop=self.drops_gaps)
-                for part in parts
-            )
+    def _average(self, first: int, second: int | None, level: float | None, ratio: float) -> _Average:
+        if not (parts := self._parts_of(first)):
+            return _Average(math.nan, np.array([0.0, 1.0]), np.full(2, np.inf), math.nan, 0, 0)
+
+        def intervals(exact: bool) -> list[MetricInterval]:
             return [
-                [each.low, each.high, each.estimate, each.standard_error, each.too_few, each.units, each.gaps]
-                for each in found
+                part.metric.interval(first, second, level or _ANY_LEVEL, ratio=ratio, exact=exact, drop=self.drops_gaps)
+                for part in parts
             ]
 
-        if not parts:
-            return math.nan, np.array([0.0, 1.0]), np.full(2, np.inf), math.nan, 0, 0
-        exact = np.array(intervals(exact=True))
-        sampled = exact if level is None else np.array(intervals(exact=False))
-        widths = np.column_stack([np.abs(sampled[:, :2] - exact[:, :2]), sampled[:, 3]])
-        # Noise averages out over parts only where they share no unit.
-        spread = np.hypot.reduce(widths) / len(parts) if self._parts_are_independent else widths.mean(axis=0)
-        noise = np.full(2, np.inf) if sampled[:, 4].any() else spread[:2]
-        units = sampled[:, 5].sum() if self._parts_are_independent else sampled[:, 5].max()
-        return (
-            float(exact[:, 2].mean()),
-            exact[:, :2].mean(axis=0),
-            noise,
-            float(spread[2]),
-            int(units),
-            int(exact[:, 6].sum()),
+        exact = intervals(exact=True)
+        sampled = exact if level is None else intervals(exact=False)
+        exact_ends, sampled_ends = (np.array([(each.low, each.high) for each in found]) for found in (exact, sampled))
+        noise = self._averaged_noise(np.abs(sampled_ends - exact_ends))
+        units = [each.units for each in sampled]
+        return _Average(
+            value=float(np.mean([each.estimate for each in exact])),
+            ends=exact_ends.mean(axis=0),
+            noise=np.full(2, np.inf) if any(each.too_few for each in sampled) else noise,
+            standard_error=float(self._averaged_noise(np.array([each.standard_error for each in sampled]))),
+            units=sum(units) if self._parts_are_independent else max(units),
+            lacking=sum(each.gaps for each in exact),
         )
+
+    def _averaged_noise(self, by_part: Floats) -> Floats:
+        """Noise averages out over parts only where they share no unit."""
+        return np.hypot.reduce(by_part) / len(by_part) if self._parts_are_independent else by_part.mean(axis=0)
 
     @cached_property
     def _parts_are_independent(self) -> bool:

@@ -36,7 +36,7 @@ class Predictions(NamedTuple):
     is_first: Bools
     # Where a model disputes what the observation is.
     odd: Bools
-    # Where a model's own weight is not `weight`.
+    # Where a model's own weight is not `weight`, or it has none and the others disagree.
     odd_weight: Bools
     # By model: it has a duplicate or an invalid weight.
     void: Bools
@@ -56,8 +56,10 @@ class Gather(Reducer[list[Predictions], Predictions]):
             if column != data.outcome:
                 odd |= dispute.odd
         weight = np.ones(block.observations) if data.weight is None else block.consensus[data.weight]
-        on_weight = block.disputes.get(data.weight or "")
-        odd_weight = np.zeros(odd.shape, bool) if on_weight is None else on_weight.odd
+        odd_weight = np.zeros(odd.shape, bool)
+        if dispute_on_weight := block.disputes.get(data.weight or ""):
+            has_none = np.isnan(dispute_on_weight.versions)
+            odd_weight = dispute_on_weight.odd | (has_none & dispute_on_weight.odd.any(axis=0))
         if (applies := block.applies(loss)) is not None:
             weight, odd_weight = np.where(applies, weight, 0), odd_weight & applies
         void = np.logical_or.reduce(block.copies > 1, axis=1)
