@@ -12,7 +12,7 @@ from lossaudit.words import count
 def row_comparison(claim: Claim, book: Book, source: Evidence) -> GreaterRows:
     """The reducer that finds the rows of `source` on which the claim's model is worse."""
     loss, frame = source.loss, book.frame
-    pair = [frame.index[model or ""] for model in (claim.model, claim.than)]
+    pair = [frame.index[model] for model in claim.named_models]
     first, second = reversed(pair) if loss.rows_higher_is_better else pair
     own, other = frame.row_bounds(loss, book.vetoes(loss).trusts_bounds)[:, [first, second]].T.tolist()
     return GreaterRows(loss, source.view, first, second, (tuple(own), tuple(other)))
@@ -20,7 +20,7 @@ def row_comparison(claim: Claim, book: Book, source: Evidence) -> GreaterRows:
 
 def decide_dominance(claim: Claim, book: Book, source: Evidence) -> Decision:
     """`source` is the claim's own loss, or one that is positive and affine in it."""
-    names = tuple(model or "" for model in (claim.model, claim.than))
+    names = tuple(claim.named_models)
     estimate = source.estimate(book.frame.index[names[0]], book.frame.index[names[1]], None)
     if estimate.infinite:
         return Decision("unsupported", "infinite", models=estimate.infinite)

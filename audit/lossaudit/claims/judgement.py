@@ -122,8 +122,7 @@ class Judgement:
     @property
     def models(self) -> list[str]:
         """The claim's model, then the one that it is compared with, or that it stands or falls against."""
-        named = [self.claim.model, self.claim.than, *self.decision.models]
-        return list(dict.fromkeys(model for model in named if model is not None))
+        return list(dict.fromkeys([*self.claim.named_models, *self.decision.models]))
 
     @property
     def is_approximate(self) -> bool:

@@ -17,7 +17,7 @@ from lossaudit.plan import Loss
 
 def models_of(claim: Claim, everyone: Sequence[str]) -> Sequence[str]:
     """The models whose rows a claim rests on."""
-    named = [model for model in (claim.model, claim.than) if model is not None]
+    named = claim.named_models
     return [*named, *(claim.among or everyone)] if claim.type in FIELD_TYPES else named
 
 

@@ -63,7 +63,7 @@ def decide_value_by_bounds(claim: Claim, loss: Loss) -> Decision | None:
 
 
 def decide_value(claim: Claim, evidence: Evidence) -> Decision:
-    names = [model for model in (claim.model, claim.than) if model is not None]
+    names = claim.named_models
     found = _stated_quantity(names, evidence)
     if isinstance(found, Decision):
         return found

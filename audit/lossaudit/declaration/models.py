@@ -141,6 +141,11 @@ class ClaimSpec(Table):
     macro: Text | None = Field(None, description="In place of data.macro, for this claim.")
     each: Text | None = Field(None, description="A column: make one claim for each of its values.")
 
+    @property
+    def named_models(self) -> list[str]:
+        """`model` and then `than`, where given."""
+        return [model for model in (self.model, self.than) if model is not None]
+
 
 class Claim(ClaimSpec):
     """A claim from any source, with where it was made and what only documents can say."""

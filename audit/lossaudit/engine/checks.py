@@ -52,7 +52,7 @@ def check_percentages(claims: Sequence[Claim], book: Book) -> None:
         is_threshold = claim.type in ("at-most", "at-least") and is_percentage(claim.value)
         if not (is_threshold or margin_of(claim)[1]) or loss.reporting == "exp":
             continue
-        models = [book.frame.index[model] for model in (claim.model, claim.than) if model is not None]
+        models = [book.frame.index[model] for model in claim.named_models]
         observed = book.evidence(loss, plan.view_of(claim)).observed if loss.has_data else None
         place = f"{claim.location or 'declaration'}: claim {claim.id!r}"
         least = observed.least[models].min() if observed else book.frame.row_bounds(loss)[0, models].min()

@@ -7,6 +7,7 @@ from lossaudit.claims.conditions import Condition
 from lossaudit.claims.faults import Fault, Veto
 from lossaudit.claims.judgement import Argument, Decision, Judgement
 from lossaudit.claims.regions import region_words
+from lossaudit.claims.routes import models_of
 from lossaudit.claims.theorems import models_beating_optimum
 from lossaudit.claims.validate import is_comparison
 from lossaudit.claims.values import Printed
@@ -111,6 +112,7 @@ __all__ = [
     "load_rules",
     "measure",
     "models_beating_optimum",
+    "models_of",
     "models_out_of_bounds",
     "observed_means",
     "region_words",

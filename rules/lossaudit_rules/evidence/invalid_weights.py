@@ -18,6 +18,7 @@ from lossaudit.rule import (
     cells_of,
     invalid_weights,
     measure,
+    models_of,
 )
 from lossaudit.words import count, listed
 from lossaudit_rules._tallies import Tallies, tally_fields, who
@@ -111,8 +112,7 @@ class InvalidWeights(Rule):
         for claim in facts.claims:
             if (view := plan.view_of(claim)) != plan.overall:
                 loss = plan.losses[claim.loss if plan.losses[claim.loss].has_data else claim.via or claim.loss]
-                is_of_all = claim.type in ("best", "near-best", "localized-class", "deviation-at-most")
-                involved = (claim.among or facts.models) if is_of_all else (claim.model, claim.than)
+                involved = models_of(claim, facts.models)
                 if models := [model for model in weightless(loss, view) if model in involved]:
                     yield self._zero_total(facts, loss, view, models, None, claim.id)
 

@@ -163,7 +163,7 @@ class _Search:
     @property
     def _places(self) -> list[int]:
         claim = self.judgement.claim
-        return [self.outcome.frame.index[model] for model in (claim.model, claim.than) if model is not None]
+        return [self.outcome.frame.index[model] for model in claim.named_models]
 
     def _stated(self, means: Floats) -> float:
         """From the means of the claim's models to the number that it states."""

@@ -28,7 +28,7 @@ class Bar(NamedTuple):
 def usual_bars(judgement: Judgement, outcome: Outcome) -> list[Bar]:
     """The standard error comes first, where there is one."""
     claim, loss, view, data = judgement.claim, judgement.loss, judgement.view, outcome.data
-    places = [outcome.frame.index[model] for model in (claim.model, claim.than) if model is not None]
+    places = [outcome.frame.index[model] for model in claim.named_models]
     level = (outcome.book.pair_level if claim.than else outcome.book.risk_level)(view)
     evidence = outcome.evidence(loss, view)
     estimate = evidence.estimate(places[0], places[1] if claim.than else None, level or _ANY_LEVEL)
