@@ -62,7 +62,7 @@ def loss_report(book: Book, loss: Loss) -> LossReport:
 def _order(ranking: Ranking) -> Ints:
     """Best observed risk first."""
     evidence = ranking.evidence
-    return np.argsort(evidence.observed.mean * (-1 if evidence.loss.rows_higher_is_better else 1), kind="stable")
+    return np.argsort(evidence.observed.mean * evidence.loss.worse_sign, kind="stable")
 
 
 def _range(least: float, greatest: float) -> tuple[float, float] | None:

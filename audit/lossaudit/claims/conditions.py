@@ -87,7 +87,7 @@ def conditions_of(claim: Claim, loss: Loss, index: Mapping[str, int]) -> list[Co
     than, (margin, is_share) = index[claim.than], margin_of(claim)
     # The margin by which the model may be worse; `better` asks for a negative one.
     allowed = -margin if claim.type == "better" else margin
-    worse = -1 if loss.rows_higher_is_better else 1
+    worse = loss.worse_sign
     sides = (1, -1) if claim.type == "equivalent" else (worse,)
     edges = [_edge(loss, side * allowed, is_share) for side in sides]
     if len(edges) == 2 and edges[0][0] == edges[1][0]:
@@ -100,7 +100,7 @@ def among_others(
     claim: Claim, loss: Loss, index: Mapping[str, int], model: int, allowed: float, strict: bool
 ) -> list[Condition]:
     """That this model is worse than no other by more than `allowed`."""
-    worse = -1 if loss.rows_higher_is_better else 1
+    worse = loss.worse_sign
     others = (index[name] for name in claim.among or index)
     return [_one_sided(model, other, worse, 1.0, worse * allowed, strict) for other in others if other != model]
 

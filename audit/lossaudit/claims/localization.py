@@ -50,7 +50,7 @@ def _near_best(claim: Claim, evidence: Evidence, levels: Levels, index: Mapping[
     conditions = conditions_of(claim, evidence.loss, index)
     decision = decide(conditions, evidence, levels)
     level = decision.estimate.level if decision.estimate else None
-    sign = -1 if evidence.loss.rows_higher_is_better else 1
+    sign = evidence.loss.worse_sign
     estimates = estimates_for(conditions, evidence, level)
     gaps = np.array(
         [[0.0] * 3, *([sign * each.value, *sorted(sign * end for end in each.interval)] for each in estimates)]

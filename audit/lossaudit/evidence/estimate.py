@@ -146,6 +146,12 @@ class Evidence(ABC):
         """The steps that lead to this estimate from another loss's rows; none where the rows are its own."""
         return []
 
+    def leads(self) -> Bools:
+        """At [i, j]: i has the better observed risk, and no fault keeps the two from being compared."""
+        risks = self.observed.mean * self.loss.worse_sign
+        risks = np.where(np.isfinite(risks) & ~self.incomparable, risks, np.nan)
+        return risks[:, None] < risks - self.pair_tolerance
+
     @property
     def pair_tolerance(self) -> Floats:
         return self.observed.tolerance[:, None] + self.observed.tolerance

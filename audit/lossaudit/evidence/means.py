@@ -1,6 +1,8 @@
 """Evidence on a loss whose risk is a mean of rows."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +18,16 @@ from lossaudit.summary.contrasts import ALONE, Fill, is_alone
 
 # Asking for a bound has the rows sketched, and a sketch's standard error is the same at every level.
 _ANY_LEVEL = 0.05
+
+
+class SharedRows(NamedTuple):
+    """At [i, j], on the observations that both models have."""
+
+    # Of i.
+    means: Floats
+    # Of i less j.
+    standard_errors: Floats
+    counts: Floats
 
 
 class MeanEvidence(Evidence):
@@ -96,14 +108,14 @@ class MeanEvidence(Evidence):
             matrix[first, second] = self._uppers(first, second, 1.0, 1, level, sharp_at, best_case).bound
         return matrix
 
-    def shared_differences(self) -> tuple[Floats, Floats, Floats]:
-        """At [i, j], on the observations that both have: the mean of i, its standard error less j, and their count."""
+    @cached_property
+    def shared_rows(self) -> SharedRows:
         first, second = np.indices((len(self.models),) * 2).reshape(2, -1)
         means = self._quantities.spread(first, second, 0.0, "shared").mean
         spread = self._quantities.spread(first, second, 1.0, "shared")
         unusable, shape = self._unusable[first] | self._unusable[second], (len(self.models), -1)
         means, errors = (np.where(unusable, np.nan, each) for each in (means, spread.standard_error))
-        return means.reshape(shape), errors.reshape(shape), spread.units.reshape(shape)
+        return SharedRows(means.reshape(shape), errors.reshape(shape), spread.units.reshape(shape))
 
     def shared_error(self, first: int, second: int) -> float:
         """The standard error of the difference on the shared observations. Unlike the first pass, it knows clusters."""

@@ -158,6 +158,11 @@ class Loss:
         return self.higher_is_better or self.spec.mean == "win-rate"
 
     @property
+    def worse_sign(self) -> int:
+        """The sign of a change for the worse in a row."""
+        return -1 if self.rows_higher_is_better else 1
+
+    @property
     def reported_higher_is_better(self) -> bool:
         return self.rows_higher_is_better or self.spec.mean == "skill"
 

@@ -2,15 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lossaudit.rule import Evidence, Floats, Loss, MeanEvidence, Outcome
+from lossaudit.rule import Evidence, Loss, MeanEvidence, Outcome
 from lossaudit.words import count, number
-
-# Thousands of claims may ask about one loss.
-_DIFFERENCES: WeakKeyDictionary[Evidence, tuple[Floats, Floats, Floats]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -30,7 +26,7 @@ class Pair:
     @classmethod
     def of(cls, evidence: Evidence, first: int, second: int, outcome: Outcome) -> "Pair":
         if isinstance(evidence, MeanEvidence):
-            means, errors, counts = _differences(evidence)
+            means, errors, counts = evidence.shared_rows
             shared = float(means[first, second]), float(means[second, first])
             error = float(errors[first, second])
             if outcome.data.cluster is not None and not math.isnan(error):
@@ -84,20 +80,12 @@ def reversed_pairs(evidence: Evidence, outcome: Outcome) -> list[Pair]:
 
     That is the yardstick in a population too, or one lost row between two near-equal models would fail the audit.
     """
-    observed, sign = evidence.observed, 1 if evidence.loss.rows_higher_is_better else -1
-    risks = np.where(np.isfinite(observed.mean) & ~evidence.incomparable, sign * observed.mean, np.nan)
-    lead, has_gaps, tolerance = risks[:, None] - risks, observed.gaps > 0, evidence.pair_tolerance
-    suspects = (lead > tolerance) & (has_gaps[:, None] | has_gaps)
+    sign, has_gaps = -evidence.loss.worse_sign, evidence.observed.gaps > 0
+    suspects = evidence.leads() & (has_gaps[:, None] | has_gaps)
     if isinstance(evidence, MeanEvidence):
-        means = sign * _differences(evidence)[0]
+        means = sign * evidence.shared_rows.means
         # These means come from matrix products, which round more than plain sums.
-        suspects &= means.T - means > tolerance + 1e-11 * np.abs(means)
+        suspects &= means.T - means > evidence.pair_tolerance + 1e-11 * np.abs(means)
     pairs = [Pair.of(evidence, first, second, outcome) for first, second in np.argwhere(suspects).tolist()]
     found = (pair for pair in pairs if sign * pair.difference < 0 and pair.shift > pair.standard_error)
     return sorted(found, key=lambda pair: -min(abs(pair.own[0] - pair.own[1]), abs(pair.difference)))
-
-
-def _differences(evidence: MeanEvidence) -> tuple[Floats, Floats, Floats]:
-    if evidence not in _DIFFERENCES:
-        _DIFFERENCES[evidence] = evidence.shared_differences()
-    return _DIFFERENCES[evidence]

@@ -98,7 +98,7 @@ def _examples(reversal: _Reversal, outcome: Outcome) -> tuple[list[tuple[str, st
     ranking, names = outcome.ranking(reversal.first), outcome.models
     found = reversals(ranking, outcome.ranking(reversal.second))
     ahead, behind = np.nonzero(found.established if reversal.is_established else found.observed)
-    means = ranking.evidence.observed.mean * (-1 if reversal.first.rows_higher_is_better else 1)
+    means = ranking.evidence.observed.mean * reversal.first.worse_sign
     top = np.lexsort((-means[behind], means[ahead]))[:_LISTED_PAIRS]
     examples = [(names[ahead[place]], names[behind[place]]) for place in top]
     return examples, [names[model] for model in np.union1d(ahead, behind)]
