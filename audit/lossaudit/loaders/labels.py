@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lossaudit.buffers import coded, codes_of, flags, from_numpy, from_texts, view
+from lossaudit.buffers import coded, codes_of, decoded, flags, from_numpy, from_texts, view
 from lossaudit.declaration.values import as_label
 from lossaudit.loaders.numbers import as_floats
 from lossaudit.loaders.table import holds
 
 
 def as_integers(array: pa.Array) -> pa.Array:
-    return (array.dictionary_decode() if pa.types.is_dictionary(array.type) else array).cast(pa.int64())
+    return decoded(array).cast(pa.int64())
 
 
 def as_text(array: pa.Array, trim: bool = False) -> pa.Array:

@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lossaudit.arrays import Floats
-from lossaudit.buffers import flags, from_texts, view
+from lossaudit.buffers import decoded, flags, from_texts, view
 from lossaudit.loaders.table import Spelling, holds
+from lossaudit.missing import MISSING_WORDS
 
-_MISSING = ("", "na", "nan", "null", "n/a", "#n/a", "none", "<na>")
-_WORDS = {**dict.fromkeys(_MISSING, "nan"), "true": "1", "false": "0"}
+_WORDS = {**dict.fromkeys(MISSING_WORDS, "nan"), "true": "1", "false": "0"}
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
 _PROBED = 64
 _SPACES = "[ '’\u00a0\u202f]"
@@ -36,8 +36,7 @@ class NotANumber(Exception):
 
 
 def as_floats(array: pa.Array, spelling: Spelling | None = None) -> Floats:
-    if pa.types.is_dictionary(array.type):
-        array = array.dictionary_decode()
+    array = decoded(array)
     if holds(array.type) == "other":
         raise NotANumber(f"holds {array.type} values, not numbers")
     if holds(array.type) == "text" or pa.types.is_decimal(array.type):
@@ -53,7 +52,7 @@ def as_typed(text: pa.Array, spelling: Spelling) -> pa.Array:
     """Text cells as the booleans, numbers or lists of numbers that they all spell; else as text."""
     text = pc.utf8_trim_whitespace(text.cast(pa.string()))
     words = pc.utf8_lower(text)
-    present = pc.if_else(pc.is_in(words, from_texts(_MISSING)), None, text)
+    present = pc.if_else(pc.is_in(words, from_texts(MISSING_WORDS)), None, text)
     if pc.all(pc.is_in(pc.utf8_lower(present).drop_null(), from_texts(["true", "false"]))).as_py():
         return present.cast(pa.bool_())
     with suppress(ValueError, TypeError, RecursionError, OverflowError, NotANumber):
@@ -69,7 +68,7 @@ def as_typed(text: pa.Array, spelling: Spelling) -> pa.Array:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.strip().lower() in _MISSING
+    return cell.strip().lower() in MISSING_WORDS
 
 
 def is_number(cell: str) -> bool:

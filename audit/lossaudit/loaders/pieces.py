@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from lossaudit.arrays import Floats
-from lossaudit.buffers import constant, flags
+from lossaudit.buffers import constant, decoded, flags
 from lossaudit.errors import AuditError
 from lossaudit.loaders.dataset import Batch, Request
 from lossaudit.loaders.file import File, reading
@@ -99,7 +99,7 @@ class LongPiece:
             raise AuditError(f"{self._place(name, start, error.row)}: {error}.") from None
 
     def _stored(self, column: pa.Array, header: str) -> pa.Array:
-        column = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+        column = decoded(column)
         column = column.cast(pa.string()) if column.type in (pa.large_string(), pa.string_view()) else column
         spelling = self.spelling or (Spelling(".") if header in self.constants else None)
         return as_typed(column, spelling) if spelling and column.type == pa.string() else column

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from lossaudit import limits
 from lossaudit.arrays import Ints
-from lossaudit.buffers import codes_of, flags, from_numpy
+from lossaudit.buffers import codes_of, decoded, flags, from_numpy
 from lossaudit.declaration import Declaration
 from lossaudit.errors import AuditError
 from lossaudit.loaders.dataset import Batch, Piece, Request
@@ -96,7 +96,7 @@ def _joined(arrays: Iterable[pa.Array]) -> pa.Array:
     arrays = list(arrays)
     if all(pa.types.is_dictionary(array.type) for array in arrays):
         return pa.concat_arrays(arrays)
-    plain = [array.dictionary_decode() if pa.types.is_dictionary(array.type) else array for array in arrays]
+    plain = [decoded(array) for array in arrays]
     types = {array.type for array in plain} - {pa.null()}
     numeric = all(pa.types.is_integer(type) or pa.types.is_floating(type) for type in types)
     common = next(iter(types), pa.null()) if len(types) <= 1 else pa.float64() if numeric else pa.string()
