@@ -50,6 +50,11 @@ def count(size: float, noun: str, plural: str | None = None) -> str:
     return f"{size:,.0f} {noun if size == 1 else plural or noun + 's'}"
 
 
+def clipped(text: str, most: int) -> str:
+    """A sentence cut to at most this many characters."""
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def listed(names: Iterable[object], most: int = _LISTED) -> str:
     """
     >>> listed("ab"), listed("abcdefg")

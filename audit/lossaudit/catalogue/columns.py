@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from lossaudit.arrays import Bools, Floats
 from lossaudit.errors import AuditError
 from lossaudit.missing import MISSING_WORDS
+from lossaudit.words import clipped
 
 # Codes of text labels lie in [2⁵², 2⁵³): exact in a float, and apart from class numbers.
 FIRST_TEXT_CODE = 2.0**52
@@ -33,8 +34,7 @@ def plain(column: pa.Array) -> pa.Array:
 
 def shown(column: pa.Array, rows: Bools) -> str:
     """The first of these rows' values, for a message."""
-    text = repr(column[int(rows.argmax())].as_py())
-    return text if len(text) <= 60 else text[:59] + "…"
+    return clipped(repr(column[int(rows.argmax())].as_py()), 60)
 
 
 def storage_type(column: pa.Array) -> type[np.floating[Any]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from lossaudit.declaration.models import Claim, Location
+from lossaudit.words import clipped
 
 StatementKind = Literal["sentence", "cell", "row", "column", "metadata"]
 
@@ -40,4 +41,4 @@ class Unreadable(Exception):
 
 
 def shortened(text: str, most: int = 400) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    return clipped(text, most)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from lossaudit.render.outcome import Outcome, message_lines
 from lossaudit.render.terminal import echo, print_text
-from lossaudit.render.text import clipped, printable, without_commands
+from lossaudit.render.text import printable, without_commands
 from lossaudit.report import Finding, Report
+from lossaudit.words import clipped
 
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 _ANNOTATIONS = 10  # GitHub shows this many of each level for one step

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from lossaudit.render.outcome import Outcome, judged
-from lossaudit.render.text import clipped, printable
+from lossaudit.render.text import printable
 from lossaudit.report import Finding, Report
+from lossaudit.words import clipped
 
 _LONGEST_MESSAGE = 500
 

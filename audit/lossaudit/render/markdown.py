@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from lossaudit.render.column import Column
 from lossaudit.render.outcome import Outcome, direction, measured, named, ranks
-from lossaudit.render.text import clipped, printable, shortened
+from lossaudit.render.text import printable, shortened
 from lossaudit.report import Finding, Report
-from lossaudit.words import count
+from lossaudit.words import clipped, count
 
 COMMENT_BYTES = 60_000  # GitHub takes 65,536 characters, and a bot may add some of its own
 _MARKS = {"supported": "✅", "unsupported": "⚠️", "contradicted": "❌"}

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from lossaudit.render.text import clipped, printable
-from lossaudit.words import count, number, span
+from lossaudit.render.text import printable
+from lossaudit.words import clipped, count, number, span
 
 if TYPE_CHECKING:
     from lossaudit.report import ClaimReport, Finding, Report

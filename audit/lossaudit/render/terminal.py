@@ -18,8 +18,8 @@ from lossaudit.errors import AuditError
 from lossaudit.files import shown_path
 from lossaudit.render.column import Column
 from lossaudit.render.outcome import Outcome, direction, measured, named, ranks
-from lossaudit.render.text import clipped, printable, printable_lines, shortened, without_commands
-from lossaudit.words import count, listed, span
+from lossaudit.render.text import printable, printable_lines, shortened, without_commands
+from lossaudit.words import clipped, count, listed, span
 
 if TYPE_CHECKING:
     from lossaudit.report import LossReport, Report

@@ -42,8 +42,3 @@ def shortened(text: str, most: int) -> str:
         return text
     head = most // 2
     return f"{text[:head]}…{text[len(text) - (most - head - 1) :]}"
-
-
-def clipped(text: str, most: int) -> str:
-    """A sentence cut to at most this many characters."""
-    return text if len(text) <= most else text[: most - 1] + "…"

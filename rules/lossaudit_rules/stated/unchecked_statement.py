@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from lossaudit.rule import Facts, Finding, Outcome, Rule
-from lossaudit.words import count, listed
+from lossaudit.words import clipped, count, listed
 
 if TYPE_CHECKING:
     from lossaudit.documents import Statement
@@ -75,4 +75,4 @@ def _shared_reason(statement: "Statement") -> str:
 
 def _quoted(statement: "Statement") -> str:
     text = " ".join(statement.text.split())
-    return f'"{text}"' if len(text) <= _QUOTE_LENGTH else f'"{text[: _QUOTE_LENGTH - 1]}…"'
+    return f'"{clipped(text, _QUOTE_LENGTH)}"'

@@ -15,6 +15,7 @@ from lossaudit.render.html import boards, relations, verdicts
 from lossaudit.render.html.room import Room
 from lossaudit.report import Report
 from lossaudit.rule import load_rules
+from lossaudit.words import clipped
 
 MOST_BYTES = 1_900_000
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -64,7 +65,7 @@ def _finalize(value: object) -> object:
     """Applied to all that a template prints. What it has already escaped, such as a chart's path, is not cut."""
     if isinstance(value, Markup | int | float):
         return value
-    return "" if value is None else text.printable(text.clipped(str(value), _LONGEST_TEXT))
+    return "" if value is None else text.printable(clipped(str(value), _LONGEST_TEXT))
 
 
 @cache
@@ -95,7 +96,7 @@ def _environment() -> Environment:
         "ranks": lambda rank: outcome.ranks(rank).replace("-", "–"),
         "measured": lambda claim: _typeset(outcome.measured(claim)),
         "direction": outcome.direction,
-        "lines": lambda lines, most: escape(text.printable_lines(text.clipped(lines, most))),
+        "lines": lambda lines, most: escape(text.printable_lines(clipped(lines, most))),
     }
     return environment
 
