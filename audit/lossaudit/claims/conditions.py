@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from lossaudit.claims.amounts import margin_of, threshold_of
 from lossaudit.declaration import Claim
@@ -10,7 +11,8 @@ from lossaudit.evidence.estimate import End, Estimate
 from lossaudit.plan import Loss
 from lossaudit.report import Verdict
 
-_ROUNDING = 2.0**-50
+# What a few operations on doubles lose, relative to their size.
+ROUNDING = 2.0**-50
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,15 @@ class Condition:
             return True
         if math.isnan(beyond := side * (at - edge)):
             return None
-        tolerance += _ROUNDING * abs(edge) if math.isfinite(edge) else 0
+        tolerance += ROUNDING * abs(edge) if math.isfinite(edge) else 0
         return bool(beyond < -tolerance if self.strict else beyond <= tolerance)
+
+
+class _Edge(NamedTuple):
+    """R(model) = ratio × R(than) + difference, on the scale of rows."""
+
+    ratio: float
+    difference: float
 
 
 def conditions_of(claim: Claim, loss: Loss, index: Mapping[str, int]) -> list[Condition]:
@@ -90,8 +99,10 @@ def conditions_of(claim: Claim, loss: Loss, index: Mapping[str, int]) -> list[Co
     worse = loss.worse_sign
     sides = (1, -1) if claim.type == "equivalent" else (worse,)
     edges = [_edge(loss, side * allowed, is_share) for side in sides]
-    if len(edges) == 2 and edges[0][0] == edges[1][0]:
-        return [Condition(model, than, edges[1][1], edges[0][1])]
+    if claim.type == "equivalent":
+        upper, lower = edges
+        if upper.ratio == lower.ratio:
+            return [Condition(model, than, lower.difference, upper.difference)]
     strict = claim.type == "better"
     return [_one_sided(model, than, side, *edge, strict) for side, edge in zip(sides, edges, strict=True)]
 
@@ -110,10 +121,10 @@ def _one_sided(first: int, second: int, side: int, ratio: float, edge: float, st
     return Condition(first, second, low, high, strict, ratio)
 
 
-def _edge(loss: Loss, change: float, is_share: bool) -> tuple[float, float]:
-    """R(model) = R(than) changed by this much, as (ratio, difference) on the scale of rows."""
+def _edge(loss: Loss, change: float, is_share: bool) -> _Edge:
+    """Where R(model) is R(than) changed by this much."""
     if not is_share:
-        return 1.0, change
+        return _Edge(1.0, change)
     if loss.reporting == "exp":
-        return 1.0, math.log1p(change)
-    return (1 + change) ** (2 if loss.reporting == "sqrt" else 1), 0.0
+        return _Edge(1.0, math.log1p(change))
+    return _Edge((1 + change) ** (2 if loss.reporting == "sqrt" else 1), 0.0)

@@ -52,10 +52,9 @@ def _near_best(claim: Claim, evidence: Evidence, levels: Levels, index: Mapping[
     level = decision.estimate.level if decision.estimate else None
     sign = evidence.loss.worse_sign
     estimates = estimates_for(conditions, evidence, level)
-    gaps = np.array(
-        [[0.0] * 3, *([sign * each.value, *sorted(sign * end for end in each.interval)] for each in estimates)]
-    )
-    value, low, high = gaps.max(axis=0).tolist()
+    to_rivals = [(sign * each.value, *sorted(sign * end for end in each.interval)) for each in estimates]
+    to_itself = (0.0, 0.0, 0.0)
+    value, low, high = np.max([to_itself, *to_rivals], axis=0).tolist()
     scale = f" ({evidence.loss.difference_scale})" if evidence.loss.difference_scale else ""
     name = f"{claim.loss}: gap of {claim.model} to the best{scale}"
     return replace(decision, shown=Shown(name, value, (low, high), (0.0, claim.radius or 0.0)))
@@ -75,14 +74,9 @@ def _members(claim: Claim, evidence: Evidence, levels: Levels, index: Mapping[st
         """Whether this model is within the radius, by the rival that matters most."""
         rivals = ranking.worse_by[model] if possibly[model] else -ranking.worse_by[:, model]
         conditions = among_others(claim, evidence.loss, index, model, radius, strict=False)
-        chosen = (
-            conditions
-            if unsettled[model]
-            else [max(conditions, key=lambda each: rivals[each.second])]
-            if conditions
-            else []
-        )
-        return decide(chosen, evidence, levels)
+        if conditions and not unsettled[model]:
+            conditions = [max(conditions, key=lambda each: rivals[each.second])]
+        return decide(conditions, evidence, levels)
 
     facts = {"surely": names(surely), "possibly": names(possibly), "unsettled": names(unsettled), "wrong": names(wrong)}
     steps: tuple[str, ...] = (

@@ -8,7 +8,7 @@ from decimal import ROUND_CEILING, Context, Decimal
 import numpy as np
 
 from lossaudit.arrays import Floats
-from lossaudit.claims.conditions import Condition
+from lossaudit.claims.conditions import ROUNDING, Condition
 from lossaudit.claims.regions import quantity_name
 from lossaudit.evidence.estimate import End, Estimate, Evidence, Observed
 from lossaudit.plan import Line, Loss, View
@@ -44,7 +44,7 @@ class MappedEvidence(Evidence):
         self.source, self._line, self._epsilon = source, line, epsilon
         own, offset = source.observed, math.nan if line.offset is None or epsilon else line.offset
         least, greatest = np.sort(np.stack([own.least, own.greatest]) * line.scale + offset, axis=0)
-        tolerance = abs(line.scale) * own.tolerance + 2.0**-50 * abs(line.offset or 0)
+        tolerance = abs(line.scale) * own.tolerance + ROUNDING * abs(line.offset or 0)
         mean = own.mean * line.scale + np.where(np.isinf(own.mean), 0.0, offset)
         self.observed = Observed(own.count, mean, least, greatest, own.gaps, tolerance)
 
@@ -62,7 +62,7 @@ class MappedEvidence(Evidence):
             value=math.nan if self._epsilon else found.value * scale + shift,
             low=low.mapped(scale, shift - slack),
             high=high.mapped(scale, shift + slack),
-            tolerance=abs(scale) * found.tolerance + 2.0**-50 * (abs(shift) + slack),
+            tolerance=abs(scale) * found.tolerance + ROUNDING * (abs(shift) + slack),
             reach=(least - slack, most + slack),
             standard_error=abs(scale) * found.standard_error,
             between_runs=abs(scale) * found.between_runs,

@@ -4,14 +4,13 @@ import math
 from decimal import Decimal
 
 from lossaudit.claims.amounts import is_stored_in_percent
+from lossaudit.claims.conditions import ROUNDING
 from lossaudit.claims.judgement import Cause, Decision, Shown
 from lossaudit.declaration import Claim
 from lossaudit.declaration.values import parse_printed
 from lossaudit.evidence.estimate import Evidence
 from lossaudit.plan import Loss
 from lossaudit.words import count, number
-
-_ROUNDING = 2.0**-50
 
 
 class Printed:
@@ -42,7 +41,7 @@ class Printed:
         return (self.stated - self.unit / 2) / self.factor, (self.stated + self.unit / 2) / self.factor
 
     def _slack(self, tolerance: float) -> float:
-        return tolerance * self.factor + _ROUNDING * max(abs(self.stated), self.unit)
+        return tolerance * self.factor + ROUNDING * max(abs(self.stated), self.unit)
 
 
 def decide_value_by_bounds(claim: Claim, loss: Loss) -> Decision | None:
