@@ -23,8 +23,8 @@ Two things hold for every audit. A claim is `supported` only where the evidence 
 objected. And a claim that falls short of its `require` has one error that names it, while no other claim has any.
 
 One cause gives one finding, and one more for each claim that it blocks. Where several rules could explain a claim, the
-one that comes first on this page speaks, but `within-noise` and `contradicted-claim` only where no other does. A flaw in
-a claim's `via` never changes a verdict that its own loss settles; on a supported claim it is a note.
+one that comes first on this page speaks, but `within-noise` and `contradicted-claim` only where no other does. A flaw
+in a claim's `via` never changes a verdict that its own loss settles; on a supported claim it is a note.
 
 `lossaudit explain RULE` prints the same text. To accept a finding, add an [ignore](declaration.md#ignore).
 """

@@ -82,6 +82,12 @@ def test_bad_input_on_a_worker_is_named(cluster, tmp_path):
         lossaudit.check(tmp_path / "a.csv", scheduler=cluster.address)
 
 
+def test_workers_with_other_versions_are_refused(cluster, declaration, monkeypatch):
+    monkeypatch.setattr("lossaudit.engine.cluster._versions", lambda: "lossaudit 0.0.1")
+    with pytest.raises(lossaudit.AuditError, match="install the same on all"):
+        lossaudit.check(declaration=declaration, scheduler=cluster.address)
+
+
 def test_a_worker_killed_midway_changes_nothing(cluster, declaration):
     killed = threading.Event()
 

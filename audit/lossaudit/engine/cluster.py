@@ -3,6 +3,8 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from importlib.metadata import version
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -46,7 +48,8 @@ class ClusterScanner:
     def load(self, shuffle: Shuffle, tasks: Sequence[Sequence[Piece]], meanwhile: Callable[[], None]) -> Frame:
         client, shared = self._client, self._share(shuffle)
         read = [
-            client.submit(_read, shared, task, self._share(pieces), pure=False) for task, pieces in enumerate(tasks)
+            client.submit(_read, shared, task, self._share(pieces), _versions(), pure=False)
+            for task, pieces in enumerate(tasks)
         ]
         meanwhile()
         census = Census()
@@ -148,7 +151,15 @@ class _Read(NamedTuple):
     parcels: pd.DataFrame
 
 
-def _read(shuffle: Shuffle, task: int, pieces: Sequence[Piece]) -> _Read:
+@cache
+def _versions() -> str:
+    """Of what decides a row's partition. Workers that differ here would never bring an id's rows together."""
+    return ", ".join(f"{name} {version(name)}" for name in ("lossaudit", "polars"))
+
+
+def _read(shuffle: Shuffle, task: int, pieces: Sequence[Piece], versions: str) -> _Read:
+    if _versions() != versions:
+        raise AuditError(f"a Dask worker has {_versions()}, and this machine {versions}; install the same on all")
     census = Census()
     return _Read(census, _as_parcels(task, shuffle.split(pieces, census)))
 
