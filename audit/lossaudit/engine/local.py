@@ -1,6 +1,5 @@
 """The scan on this machine's threads."""
 
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from lossaudit.align.block import Block
@@ -20,13 +20,16 @@ from lossaudit.engine import scanner
 from lossaudit.engine.scanner import Progress
 from lossaudit.loaders.dataset import Piece
 from lossaudit.summary.reducer import Reducer, merge_all, update_all
+from lossaudit.threads import thread_count
 
 # Rows waiting to be paired, and blocks kept for a later pass, stay in memory up to this size.
 MEMORY_BYTES = 280 * 2**20
 # Blocks may use this much more, which lets the first of them be kept before their rows are let go.
 HEADROOM_BYTES = 130 * 2**20
-# Each thread holds a block and its working copies, so this also caps memory.
-_MOST_THREADS = 4
+# A thread that hashes and sorts rows needs this much. Past two threads, it comes out of MEMORY_BYTES.
+_THREAD_BYTES = 100 * 2**20
+# Arrow keeps the memory of rows that were copied elsewhere. It is given back after so many partitions.
+_PARTITIONS_PER_RELEASE = 4
 # A table of this many times MEMORY_BYTES is kept on disk altogether.
 _MOSTLY_ON_DISK = 4
 _TURN_SECONDS = 1e-4
@@ -56,8 +59,7 @@ def _awaited(future: Future[_Result]) -> _Result:
 class LocalScanner:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self._threads = min(cores, _MOST_THREADS)
+        self._threads = thread_count()
         self._pool = ThreadPoolExecutor(self._threads)
         self._budget = Budget(0)
         self._stores = [Store(self._budget)]
@@ -74,7 +76,8 @@ class LocalScanner:
 
         # Of a table that is mostly on disk anyway, keeping a little in memory would gain nothing.
         if shuffle.partitions * scanner.BLOCK_BYTES <= _MOSTLY_ON_DISK * MEMORY_BYTES:
-            self._budget.give(MEMORY_BYTES)
+            further_threads = 0 if shuffle.run_bits else max(self._threads - 2, 0)
+            self._budget.give(max(MEMORY_BYTES - further_threads * _THREAD_BYTES, 0))
         reading = deque(self._pool.submit(read, task) for task in range(len(tasks)))
         with _taking_turns():
             meanwhile()
@@ -133,6 +136,8 @@ class LocalScanner:
         if kept is not None:
             self._blocks[partition] = kept
             store.discard(partition)
+            if partition % _PARTITIONS_PER_RELEASE == 0:
+                pa.default_memory_pool().release_unused()
 
     def _map(self, stage: str, work: Callable[[int], _Result], count: int) -> Iterator[_Result]:
         """The results in order, with only a few waiting at any time."""
