@@ -5,6 +5,7 @@ The metric is worked out in parts, one for each repeat and macro group, and aver
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -21,10 +22,13 @@ from lossaudit.stats.table_metrics import MetricInterval, TableMetric
 from lossaudit.summary.cells import cells_of, grouping_of, number_cells
 from lossaudit.summary.contrasts import ALONE
 from lossaudit.summary.predictions import Predictions
+from lossaudit.threads import thread_count
 
 _ROUNDING = 1e-13
 # An exact interval ignores its level.
 _ANY_LEVEL = 0.5
+# In smaller parts, threads would mostly wait for the interpreter.
+_COLUMNS_FOR_THREADS = 10_000
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ class TableEvidence(Evidence):
         self._unseen = 0 if self.drops_gaps else absent + self._count_unseen(weighed)
         # By model. The parts hold the usual weights, so they say nothing of a model that has others.
         self._has_own_weights = np.logical_or.reduce(rows.odd_weight[:, self._in_view], axis=1) & (not self.drops_gaps)
+        self._has_value = ~np.isnan(rows.outcome) & ~np.isnan(rows.prediction[:, :, 0])
         self._estimates: dict[tuple[int, int | None, float | None, float], Estimate] = {}
         self.observed = self._observe()
 
@@ -129,15 +134,18 @@ class TableEvidence(Evidence):
     @cached_property
     def _lacking(self) -> Bools:
         """Models × the view's columns."""
-        rows, columns = self._rows, np.concatenate([np.zeros(0, np.intp), *(part.columns for part in self._parts)])
-        lacking = np.isnan(rows.outcome[:, columns]) | np.isnan(rows.prediction[:, columns, 0])
-        return lacking & self._has_run[:, rows.run[columns]]
+        columns = np.concatenate([np.zeros(0, np.intp), *(part.columns for part in self._parts)])
+        return ~self._has_value.take(columns, axis=1) & self._has_run.take(self._rows.run[columns], axis=1)
+
+    def _mean(self, model: int) -> float:
+        return float(np.mean([part.metric.value(model) for part in self._parts_of(model)] or [np.nan]))
 
     def _observe(self) -> Observed:
-        parts = [self._parts_of(model) for model in range(len(self.models))]
-        means = [np.mean([part.metric.value(model) for part in own] or [np.nan]) for model, own in enumerate(parts)]
-        has_value = ~np.isnan(self._rows.outcome) & ~np.isnan(self._rows.prediction[:, :, 0])
-        is_counted = has_value & self._in_view & (self._rows.weight != 0)
+        # A metric keeps each model's work apart, so the models can be read side by side.
+        is_large = np.count_nonzero(self._in_view) >= _COLUMNS_FOR_THREADS * max(len(self._parts), 1)
+        with ThreadPoolExecutor(thread_count() if is_large else 1) as pool:
+            means = list(pool.map(self._mean, range(len(self.models))))
+        is_counted = self._has_value & self._in_view & (self._rows.weight != 0)
         no_rows = np.full(len(means), np.inf)
         return Observed(
             count=np.logical_or.reduceat(is_counted, np.flatnonzero(self._rows.is_first), axis=1).sum(axis=1),
