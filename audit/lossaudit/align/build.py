@@ -10,7 +10,7 @@ from lossaudit.align.agreement import agree, agree_on_labels, agree_on_place
 from lossaudit.align.block import Block, Dispute, Repeats
 from lossaudit.align.fragment import Fragment, column_of, joined
 from lossaudit.align.frame import Frame
-from lossaudit.align.labels import encode, word_codes
+from lossaudit.align.labels import encode, first_equals, word_codes
 from lossaudit.align.layout import Layout, cut_to_size, lay_out, parts_needed
 from lossaudit.align.weights import mean_weights
 from lossaudit.arrays import Floats, Ints
@@ -85,7 +85,10 @@ def _matrices(layout: Layout) -> tuple[dict[str, Floats], dict[str, pa.Array]]:
 def _group_codes(layout: Layout, column: str) -> tuple[Ints, Dispute | None]:
     """Each observation's place in `Frame.values`. A matrix is made only if some rows disagree."""
     places = layout.frame.places[column]
-    codes = [word_codes(words, places) for words in column_of(layout.fragments, keys.group(column))]
+    chunks = column_of(layout.fragments, keys.group(column))
+    twins = first_equals(chunks)
+    distinct = {twin: word_codes(chunks[twin], places) for twin in set(twins)}
+    codes = [distinct[twin] for twin in twins]
     by_fragment = list(zip(layout.observations, codes, strict=True))
     groups = np.empty(layout.ids.num_rows, np.intp)
     for observations, own in by_fragment:

@@ -61,14 +61,14 @@ def count_words(columns: Sequence[pa.DictionaryArray]) -> dict[tuple[str, ...], 
 def encode(chunks: Sequence[pa.Array]) -> tuple[Ints, pa.Array]:
     """Each row's code, −1 for a null, and the labels that the codes stand for. Equal codes mean equal labels."""
     # Files that list the same labels in the same order need only one look-up between them.
-    twins = _first_equals(chunks)
+    twins = first_equals(chunks)
     distinct = sorted(set(twins))
     encoded = pa.chunked_array([chunks[at] for at in distinct]).dictionary_encode().chunks
     codes = dict(zip(distinct, map(codes_of, encoded), strict=True))
     return np.concatenate([codes[twin] for twin in twins]), encoded[-1].dictionary
 
 
-def _first_equals(chunks: Sequence[pa.Array]) -> list[int]:
+def first_equals(chunks: Sequence[pa.Array]) -> list[int]:
     """For each chunk, the place of an earlier one that is equal to it, or else its own."""
     by_outline: dict[tuple[int, object, object], int] = {}
     places = []

@@ -67,4 +67,5 @@ def _run_bits(plan: Plan, pieces: Sequence[Piece], partitions: int) -> int:
     falls = np.flatnonzero(view(ids)[1:] <= view(ids)[:-1])
     rows, rising = sum(piece.rows for piece in pieces), falls[0] + 1 if len(falls) else len(ids)
     models = min(rows / rising, limits.MODELS)
-    return max(round(math.log2(rows / partitions / models)), 1)
+    # Each slice costs something in each block, so runs are then twice as long.
+    return max(round(math.log2(rows / partitions / models)) + bool(plan.group_columns), 1)

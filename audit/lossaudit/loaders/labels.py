@@ -13,6 +13,9 @@ from lossaudit.declaration.values import as_label
 from lossaudit.loaders.numbers import as_floats
 from lossaudit.loaders.table import holds
 
+# So many rows usually show that every word of a dictionary is in use.
+_PROBED_ROWS = 2**14
+
 
 def as_integers(array: pa.Array) -> pa.Array:
     return decoded(array).cast(pa.int64())
@@ -85,7 +88,9 @@ def _tidied(array: pa.DictionaryArray, trim: bool) -> pa.DictionaryArray:
     if len(names) == 1 and not array.null_count and not names.null_count:
         return coded(codes, names)
     used = np.zeros(len(names) + 1, bool)
-    used[codes] = True
+    used[codes[:_PROBED_ROWS]] = True
+    if not used[:-1].all():
+        used[codes] = True
     distinct = _null_unless(names, used[:-1] & flags(names.is_valid())).dictionary_encode()
     if len(distinct.dictionary) < len(names):
         codes = np.append(codes_of(distinct), np.int32(-1))[codes]
