@@ -70,6 +70,18 @@ def test_units_of_no_weight_are_absent(sketch_of, rng):
     assert_same_interval(sketch, sketch_of(values[:, present]))
 
 
+def test_each_quantity_may_lack_other_units(sketch_of, rng):
+    values, present = varied_values(rng, 1500), rng.random((4, 1500)) < [[0.99], [0.5], [0.1], [0.9]]
+    sums = np.where(present, values, 1e30)
+    before = sums.copy()
+    sketch = sketch_of(sums, present * 1.0, blocks=5)
+    assert (sums == before).all()
+    for quantity, (own, kept) in enumerate(zip(values, present, strict=True)):
+        alone = sketch.take([quantity])
+        assert (alone.units, alone.least, alone.greatest) == (kept.sum(), own[kept].min(), own[kept].max())
+        assert_same_interval(alone, sketch_of(own[None, kept]))
+
+
 def test_copies_equal_repeated_units(sketch_of, rng):
     values, extra = varied_values(rng, 400), 3 * varied_values(rng, 50)
     copies = np.array([0, 1, 5, 40])

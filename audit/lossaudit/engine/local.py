@@ -56,6 +56,12 @@ def _awaited(future: Future[_Result]) -> _Result:
     return future.result()
 
 
+def _let_go(store: Store, partition: int) -> None:
+    store.discard(partition)
+    if partition % _PARTITIONS_PER_RELEASE == 0:
+        pa.default_memory_pool().release_unused()
+
+
 class LocalScanner:
     def __init__(self, progress: Progress) -> None:
         self._progress = progress
@@ -94,7 +100,7 @@ class LocalScanner:
 
             def regroup(partition: int) -> None:
                 fragments = by_id.read(partition)
-                by_id.discard(partition)
+                _let_go(by_id, partition)
                 self._store(partition, shuffle.regroup(fragments, frame))
 
             list(self._map("gathering clusters", regroup, shuffle.partitions))
@@ -135,9 +141,7 @@ class LocalScanner:
             yield block
         if kept is not None:
             self._blocks[partition] = kept
-            store.discard(partition)
-            if partition % _PARTITIONS_PER_RELEASE == 0:
-                pa.default_memory_pool().release_unused()
+            _let_go(store, partition)
 
     def _map(self, stage: str, work: Callable[[int], _Result], count: int) -> Iterator[_Result]:
         """The results in order, with only a few waiting at any time."""

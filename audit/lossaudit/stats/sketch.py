@@ -71,6 +71,10 @@ class Sketch:
             if weights is None:
                 return _of_rows(plan.take(rows), values, repeats[rows])
             sizes = np.ascontiguousarray(weights[rows if len(weights) > 1 else slice(None), columns], dtype=float)
+            present = sizes == 1
+            # Weights of 0 and 1 only say which units there are, and the plain way is far quicker.
+            if present.any(axis=1).all() and np.count_nonzero(present) == np.count_nonzero(sizes > 0):
+                return _of_rows(plan.take(rows), values.copy(), repeats[rows], np.broadcast_to(present, values.shape))
             return _of_weighted(plan.take(rows), values, sizes, repeats[rows])
 
         strips = _slices(width, _CHUNK_VALUES)
@@ -226,7 +230,7 @@ def _of_padded(plan: SketchPlan, parts: Sequence[tuple[Floats, Floats | None]]) 
         row += len(sums)
     if is_weighted or not padded.size:
         return Sketch.of(plan, padded[0], padded[-1])
-    return _of_rows(plan, padded[0], np.ones(len(widths)), widths)
+    return _of_rows(plan, padded[0], np.ones(len(widths)), np.arange(widths.max()) < widths[:, None])
 
 
 def _limits(plan: SketchPlan, totals: Totals) -> tuple[Floats, Floats]:
@@ -243,13 +247,17 @@ def _limits(plan: SketchPlan, totals: Totals) -> tuple[Floats, Floats]:
     return norm * _STANDOUT_SHARE**0.5, weight * _STANDOUT_SHARE
 
 
-def _of_rows(plan: SketchPlan, values: Floats, copies: Floats, widths: Ints | None = None) -> Sketch:
-    """Past its place in `widths` a row holds only zeros as padding, which this overwrites."""
-    width, total = values.shape[1], values.sum(axis=1)
-    rows = np.full(len(values), float(width)) if widths is None else widths.astype(float)
-    padding = np.zeros(0, np.intp) if widths is None else np.flatnonzero(np.arange(width) >= widths[:, None])
-    if len(padding):
-        values.ravel()[padding] = values[padding // width, 0]
+def _of_rows(plan: SketchPlan, values: Floats, copies: Floats, present: Bools | None = None) -> Sketch:
+    """Where `present` is false a row holds padding, which this overwrites. No row is all padding."""
+    width, padding = values.shape[1], np.zeros(0, np.intp)
+    if present is None:
+        rows, total = np.full(len(values), float(width)), values.sum(axis=1)
+    else:
+        padding = np.flatnonzero(~present)
+        padded_row = padding // width
+        values.ravel()[padding] = 0
+        rows, total = float(width) - np.bincount(padded_row, minlength=len(values)), values.sum(axis=1)
+        values.ravel()[padding] = values[np.arange(len(values)), present.argmax(axis=1)][padded_row]
     least, greatest = values.min(axis=1), values.max(axis=1)
     pivot = np.minimum(np.maximum(total / rows, least), greatest)
     reach = np.maximum(np.maximum(greatest - pivot, pivot - least), TINY)

@@ -103,7 +103,10 @@ class Contrasts:
                 counted = ~conflict if counted is None else counted & ~conflict
             sums = np.where(conflict, self.at_conflict[chunk, None], sums)
 
-        scales = None if self.scales is None else self.scales[:, chunk].T[:, cell]
+        scales = None if self.scales is None else self.scales[:, chunk].T
+        if scales is not None:
+            # Weights that all quantities share are sketched once.
+            scales = scales[0, cell] if (scales == scales[0]).all() else scales[:, cell]
         for factor in (counted, scales):
             if factor is not None:
                 weights = factor.astype(float) if weights is None else weights * factor
