@@ -6,13 +6,14 @@ from itertools import product
 from typing import Any
 
 from lossaudit.documents.names import Names, Slice
-from lossaudit.documents.numbers import Figure, is_share
+from lossaudit.documents.numbers import Figure, Unit, is_share
 from lossaudit.documents.roles import NAME_THE_RIVAL, NO_RIVAL, Roles
 from lossaudit.documents.statement import Unreadable
 from lossaudit.documents.vocabulary import LossTerm
 
 _CLAIMS_PER_CLAUSE = 2_000
 _UNCLEAR_NUMBER = "it is not clear what each number belongs to"
+_SIGNED = "its sign may mark a change"
 
 
 @dataclass
@@ -34,6 +35,8 @@ class Reading:
         form = roles.clause.form
         {"values": self._values, "closeness": self._closeness}.get(form, self._order)(roles)
         self._bracketed(roles)
+        if roles.clause.connector == "f" and len(self.names.vocabulary.models) > 2:
+            self.doubts.append(Unreadable('the order after "followed by" is not checked', "state each comparison"))
 
     def _claim(self, kind: str, model: str, loss: str, part: Slice | None, via: str | None = None, **keys: Any) -> None:
         if absence := self.names.absence(loss):
@@ -133,6 +136,9 @@ class Reading:
     def _sure_value(self, roles: Roles, model: str, figure: Figure) -> None:
         if figure.is_bare_integer or len(set(roles.loss_names)) > 1 or len(roles.slices) > 1:
             raise Unreadable(_UNCLEAR_NUMBER)
+        if figure.has_plus_sign or figure.amount < 0 <= self.names.term(roles.loss_names[0]).bounds[0]:
+            self.doubts.append(Unreadable(_SIGNED))
+            return
         self._value(model, roles.loss_names[0], next(iter(roles.slices), None), figure)
 
     def _closeness(self, roles: Roles) -> None:
@@ -163,6 +169,8 @@ class Reading:
         if "X" in clause.symbols and not all(limits):
             raise Unreadable(_UNCLEAR_NUMBER)
         figures: list[Figure] = [clause.tokens[number.start(2)].meaning for number in numbers]
+        if any(figure.has_plus_sign for figure in figures):
+            raise Unreadable(_SIGNED)
         figures = _with_units(figures) if len(losses) == 1 else figures
         for index, (model, loss, part) in enumerate(cases):
             number, figure = (numbers[0], figures[0]) if shared else (numbers[index], figures[index])
@@ -196,7 +204,8 @@ def _difference(gap: Figure, term: LossTerm) -> Figure:
     unclear = (gap.decimals > 1 if gap.unit else gap.decimals == 1 and gap.amount > 0.1) if small else False
     if gap.amount < 0 or (is_share(term) and (unclear or gap.is_bare_integer)):
         raise Unreadable(f"the unit of the gap {gap.digits} is not clear", 'write it in "percentage points"')
-    return replace(gap, unit="%" if in_percent and (gap.unit or gap.amount > 1) else "")
+    unit: Unit = "%" if in_percent and (gap.unit or gap.amount > 1) else ""
+    return replace(gap, digits=gap.digits.removeprefix("+"), unit=unit)
 
 
 def _margin(gap: Figure) -> float:

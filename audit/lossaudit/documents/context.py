@@ -2,9 +2,12 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
+from lossaudit.documents import cues
 from lossaudit.documents.datasets import named_dataset
+from lossaudit.documents.grammar import spell
 from lossaudit.documents.labels import read_label
 from lossaudit.documents.lexicon import PHRASES
 from lossaudit.documents.names import Names
@@ -12,47 +15,8 @@ from lossaudit.documents.statement import Dataset
 from lossaudit.documents.words import Token, tokenize
 
 _LONGEST = 600
-
-
-def _cues(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w-])(?:{pattern})(?![\w-])", re.IGNORECASE)
-
-
-# Signs that what follows is not a finding about this data.
-_ELSEWHERE = _cues(
-    r"related work|(?:on|for) the train(?:ing)? (?:set|split|data)|train(?:ing)?(?: set)? (?:results|metrics|accuracy)"
-    r"|^train(?:ing)? (?:set|split)$|(?:all|numbers|results|scores) (?:are )?"
-    r"(?:as )?(?:taken|copied|quoted|reported) (?:from|by)|hypothetical|placeholder|made-up|outdated"
-    r"|(?:previous|earlier|old|last) (?:release|version|run)s?(?=:|$)"
-    r"|^change ?log$|^(?:version|release) history$|^(?:prior|previous) work$"
-)
-_SUPPOSED = _cues(
-    r"hypothes[ie]s|conjecture|suppose|imagine|myths?|misconceptions?|rumou?r|literature|original paper"
-    r"|(?:the|their|its) (?:authors?|developers|creators|vendor) (?:also )?(?:report|claim|state|show|f[io]u?nd)\w*"
-    r"|(?:prior|previous|earlier) (?:work|studies|study|papers?|reports?)"
-    r"|(?:et al\.?|\[citation\]|\[\d+\])(?: \(\d+\))?,? (?:also )?(?:report|show|f[io]u?nd|claim|observ|r[au]n|stud)\w*"
-)
-_WISHED = _cues(
-    r"assum(?:e|ing|ptions?)|hop(?:e|ed|es|ing)|goals?|objectives?|todo|roadmap|future|criteri(?:a|on)|requirements?"
-    r"|(?<!as )(?<!as we )expect(?:ed|ations?)?(?! calibration)|et al"
-)
-_CONDITIONAL = _cues(
-    r"if|unless|whether|when|should|must|will|would|could|might|not|false|wrong|claims?|examples?|plans?"
-)
-_NARROWED = _cues(
-    r"(?:on|for|to|at) (?:[\w-]+ ){1,3}(?:subsets?|subgroups?)"
-    r"|(?:also|additionally|further) (?:evaluate|test|ran|run|trie|benchmark)\w* (?:[\w-]+ ){0,3}on"
-    r"|(?:restrict|limit|narrow|confine)\w* (?:our |the )?(?:attention|ourselves|analysis|evaluation|comparison) to"
-    r"|(?:consider|keep|kept|look)\w* only(?! the test)|we (?:then|now|next) (?:remove|disable|focus)\w*|we ablated?"
-    r"|(?:another|a different|a second|other) (?:dataset|benchmark|corpus|split|data)s?"
-    r"|^(?:on|for|with|without|when|under|after|among|in) (?!(?:this|our|all|each|the (?:test|table|end)|summary|short,"
-    r"|conclusion|addition|particular|contrast|comparison|terms|total|general|average|table|figure)(?!\w))\w+"
-)
-_OTHER_MEASURE = _cues(r"speed|latency|runtime|time|memory|costs?|throughput|efficiency|size|energy|parameters")
-_EVALUATES = _cues(r"(?:evaluat|test|benchmark|report|measur|compar|result|experiment|scor)\w*")
 _SAME_MODEL = re.compile(r"It (?:achieves|obtains|reaches|gets|scores)\b")
 _CARD = re.compile(r"(?i)^model card(?: for|:| -| —)? | model card$")
-_EXCEPT = _cues("except|excluding|without|but|not")
 _PERCENT = re.compile(r"\(%\)|\[%\]|\bin (?:%|percent\b)")
 _NUMBERING = re.compile(r"^(?:(?:table|tab\.)\s*\w{1,4}[.:]|\d{1,2}(?:\.\d{1,2})*[.)]?\s)\s*", re.IGNORECASE)
 
@@ -90,11 +54,15 @@ class Context:
         context = replace(self, model=label.model or (self.model if same_model else None))
         in_title = tokens if opening == title else [choices[0] for choices in tokenize(title, names)]
         losses = _meanings(tokens, "L") or _meanings(in_title, "L")
-        if losses or _OTHER_MEASURE.search(title):
-            single = len(losses) == 1 and not _OTHER_MEASURE.search(title)
+        names_other_measure = _names_other_measure(in_title)
+        if losses or names_other_measure:
+            single = len(losses) == 1 and not names_other_measure
             # A list of losses does not say which is meant, but the document's setting may.
             kept = self.loss if self.is_declared and self.loss in losses else None
             context = replace(context, loss=min(losses) if single else kept, names_loss=single, is_declared=bool(kept))
+        elif title.endswith(":") and not (label.understood or cues.EVALUATES.search(title)):
+            # The bare numbers under "Dropout rates:" are not of the loss that a heading above names.
+            context = replace(context, names_loss=False)
         context = context._sliced(opening, tokens, names, plain=label.understood)
         if _PERCENT.search(title):
             context = replace(context, percent=True)
@@ -102,19 +70,33 @@ class Context:
             return context
         dataset = named_dataset(opening, tokens) if context.where == self.where else None
         context = replace(context, setting=(*self.setting, title), dataset=dataset or self.dataset)
-        if cue := _ELSEWHERE.search(title):
+        if cue := cues.ELSEWHERE.search(title):
             context = replace(context, foreign=f'it stands under "{cue[0]}", so it may be about other data')
-        conditional = _CONDITIONAL.search(title) if title.endswith(":") else None
-        narrowed = _NARROWED.search(title) if (context.where, context.vague) == (self.where, self.vague) else None
-        return context._doubted(conditional or _WISHED.search(title) or _SUPPOSED.search(title) or narrowed)
+        conditional = cues.CONDITIONAL.search(title) if title.endswith(":") else None
+        narrowed = cues.NARROWED.search(title) if (context.where, context.vague) == (self.where, self.vague) else None
+        return context._doubted(conditional or cues.WISHED.search(title) or cues.SUPPOSED.search(title) or narrowed)
 
-    def after(self, sentence: str, tokens: list[Token]) -> "Context":
-        """The context of the sentences that follow one that was not read."""
+    def after_read(self, tokens: list[Token]) -> "Context":
+        """The context of the sentences that follow one that was read. A slice that it opens with may go on."""
+        return self._turned_to(list(takewhile(lambda token: token.symbol not in "MP", tokens)))
+
+    def after_unread(self, sentence: str, tokens: list[Token]) -> "Context":
         sentence = sentence[:_LONGEST]
-        sets_scene = len(tokens) < 3 or _EVALUATES.search(sentence)
+        sets_scene = len(tokens) < 3 or cues.EVALUATES.search(sentence)
         dataset = named_dataset(sentence.rstrip("."), tokens) if sets_scene else None
-        context = replace(self, dataset=dataset) if dataset else self
-        return context._doubted(_SUPPOSED.search(sentence) or _ELSEWHERE.search(sentence) or _NARROWED.search(sentence))
+        context = self._turned_to(tokens)
+        if dataset:
+            context = replace(context, dataset=dataset)
+        if _names_other_measure(tokens):
+            context = replace(context, loss=None, names_loss=False, is_declared=False)
+        return context._doubted(
+            cues.SUPPOSED.search(sentence) or cues.ELSEWHERE.search(sentence) or cues.NARROWED.search(sentence)
+        )
+
+    def _turned_to(self, tokens: list[Token]) -> "Context":
+        slices = _meanings(_slices_meant(tokens), "S") - set(self.where.items())
+        is_list = len(_meanings(tokens, "S")) > 1
+        return replace(self, vague=still_of(min(slices)[1])) if len(slices) == 1 and not is_list else self
 
     def _doubted(self, cue: re.Match[str] | None) -> "Context":
         return (
@@ -122,32 +104,37 @@ class Context:
         )
 
     def _sliced(self, title: str, tokens: list[Token], names: Names, *, plain: bool) -> "Context":
-        marked = [
-            token
-            for token, before in zip(tokens, [None, *tokens], strict=False)
-            if token.symbol == "S"
-            and token.text.lower() not in PHRASES
-            and token.text.lower() not in ("all", "other", "main")
-            and (plain or (len(token.text) > 2 and (not before or before.symbol != "?" or _EXCEPT.match(before.text))))
-        ]
-        slices = _meanings(marked, "S")
+        slices = _meanings(_slices_meant(tokens, plain=plain), "S")
         where = dict(slices)
         if len(where) == 1 and 1 < len(slices) == len(names.vocabulary.slices[min(where)]):
             return self
-        discussed = _EXCEPT.search(title) or any(token.symbol in "WCUV" for token in tokens)
-        if slices and (len(where) < len(slices) or discussed):
+        discussed = cues.EXCEPT.search(title) or any(token.symbol in "WCUV" for token in tokens)
+        # "Business impact" need not be about the slice "business".
+        is_compound = not plain and spell(tokens[:2]) == "S?" and tokens[1].text.isalpha()
+        if slices and (len(where) < len(slices) or discussed or is_compound):
             return replace(self, vague=f'it is not clear which part of the data "{title[:60]}" stands for')
         return replace(self, where=self.where | where, vague=None) if where else self
 
 
+def still_of(part: str) -> str:
+    return f'it may still be about "{part}", like the sentence before it'
+
+
+def _slices_meant(tokens: list[Token], *, plain: bool = False) -> list[Token]:
+    """Those that are not there as ordinary words. In a `plain` label every word is known."""
+    return [
+        token
+        for token, before in zip(tokens, [None, *tokens], strict=False)
+        if token.symbol == "S"
+        and token.text.lower() not in PHRASES
+        and token.text.lower() not in ("all", "other", "main")
+        and (plain or (len(token.text) > 2 and (not before or before.symbol != "?" or cues.EXCEPT.match(before.text))))
+    ]
+
+
+def _names_other_measure(tokens: list[Token]) -> bool:
+    return any(token.symbol not in "LMS" and cues.is_other_measure(token.text) for token in tokens)
+
+
 def _meanings(tokens: list[Token], symbol: str) -> set[Any]:
     return {token.meaning for token in tokens if token.symbol == symbol}
-
-
-def is_elsewhere(label: str) -> bool:
-    """Whether a table's label points to other data, or to another quantity."""
-    return bool(_ELSEWHERE.search(label) or re.search(r"(?i)^train(?:ing)?\b|\btop-?[2-9]", label))
-
-
-def is_other_measure(label: str) -> bool:
-    return bool(_OTHER_MEASURE.search(label))

@@ -21,6 +21,7 @@ _VARIANT = re.compile(
     r"(?i)(?:(?:ablation|robustness|sensitivity)s?(?: [\w-]+){0,3}"
     r"|(?:(?:very|results on) )?(?:short|long|hard|easy|difficult|rare|noisy|clean|small|large|adversarial|corrupted"
     r"|perturbed|synthetic|unseen|low-resource|multilingual|quantized|pilot|preliminary)(?:e?r|e?st)?(?: [\w-]+){1,2}"
+    r"|(?:(?:zero|few)-shot|quanti[sz]ation|distillation|pruning|cross-validation)(?: results)?"
     r"|[\w-]+ (?:subset|subgroup|only))[.:]?"
 )
 _TARGET = re.compile(r"(?i)\b(?:transfer\w*|generali[sz]\w+|results?|scores?) (?:to|for)\b")

@@ -5,7 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from lossaudit.documents.context import Context, is_elsewhere, is_other_measure
+from lossaudit.documents.context import Context
+from lossaudit.documents.cues import is_elsewhere, is_other_measure
 from lossaudit.documents.layout import Heading, Spot
 from lossaudit.documents.names import Names
 from lossaudit.documents.numbers import is_share

@@ -8,6 +8,7 @@ from lossaudit import limits
 from lossaudit.declaration.models import Location
 from lossaudit.documents import latex_commands as known
 from lossaudit.documents.blocks import Block, Builder, Missing, Paragraph, Table
+from lossaudit.documents.cues import footnote_mark
 from lossaudit.documents.html import CODE
 from lossaudit.documents.latex_tokens import Node, Stream, flat, parse, symbol
 from lossaudit.errors import AuditError
@@ -119,6 +120,9 @@ class _Reader:
         elif name in known.REFERENCES or name.lower().startswith("cite") or name.endswith("cite"):
             stream.drop("*[[{")
             self._print(known.REFERENCES.get(name, CITATION), node)
+        elif name == "footnote":
+            stream.drop("[")
+            self._print(footnote_mark(self.printed(stream.argument())[0]), node)
         elif self._table_macro(node, stream):
             pass
         elif name in self._macros:

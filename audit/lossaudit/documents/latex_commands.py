@@ -8,7 +8,7 @@ def _by_name(table: dict[str, str]) -> dict[str, str]:
 # The arguments that print nothing. What follows them is read as usual.
 UNPRINTED = _by_name({
     "*[{": "label vspace hspace includegraphics usepackage documentclass bibliography bibliographystyle color "
-    "cellcolor rowcolor textcolor colorbox phantom hphantom vphantom footnote footnotetext thanks todo sout st "
+    "cellcolor rowcolor textcolor colorbox phantom hphantom vphantom footnotetext thanks todo sout st "
     "author date hypersetup pagestyle rotatebox scalebox raisebox parbox adjustbox arrayrulecolor tnote noalign "
     "hyperlink captionsetup index",
     "*[{{": "setlength addtolength resizebox rule fontsize newcolumntype setcounter rowcolors DeclareMathOperator",

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from lossaudit.documents.blocks import Cell, Table
+from lossaudit.documents.cues import footnote_mark
 from lossaudit.documents.labels import Label, read_label
 from lossaudit.documents.names import Names
 from lossaudit.documents.numbers import Figure, read_cell
@@ -13,6 +14,7 @@ from lossaudit.documents.numbers import Figure, read_cell
 _HEADER_ROWS = 6
 _LABEL_COLUMNS = 12
 _DATA_HEADER = re.compile(r"\b(?:data ?set|data|split|subset|task|benchmark|language|domain|corpus)s?\b", re.IGNORECASE)
+_SOURCE_HEADER = re.compile(r"source|origin|(?:reported|measured) by|(?:taken )?from", re.IGNORECASE)
 _RUN_HEADER = re.compile(r"seed|fold|epoch|step|run|trial|checkpoint", re.IGNORECASE)
 
 
@@ -180,6 +182,8 @@ class _Layout:
             if leading and _RUN_HEADER.fullmatch(title) and len(self._texts.get(column, ())) > 1:
                 return Heading(Label(f"{title} {cell.text}", understood=False), cell)
             return Heading(label, cell) if is_model_column and label.model else None
+        if _SOURCE_HEADER.fullmatch(title) and footnote_mark(cell.text):
+            return Heading(Label(cell.text, understood=False), cell, names_data=True)
         if holds_results and (column or not leading):
             return None
         if not (leading or names_data or is_model_column) or not any(map(str.isalnum, cell.text)):

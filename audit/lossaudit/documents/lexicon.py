@@ -13,9 +13,12 @@ class Degree(NamedTuple):
     of_number: bool = False
     # What it implies, as "more accurate" does.
     loss: str | None = None
+    # It is said of models too, as "smaller" is.
+    may_be_size: bool = False
 
 
 BETTER, WORSE, HIGHER, LOWER = Degree(1), Degree(-1), Degree(1, True), Degree(-1, True)
+_LARGER, _SMALLER = Degree(1, True, may_be_size=True), Degree(-1, True, may_be_size=True)
 _ACCURATE, _INACCURATE = Degree(1, loss="accuracy"), Degree(-1, loss="accuracy")
 
 _SYSTEM = "model|method|system|approach|classifier|algorithm|forecaster|predictor|regressor"
@@ -46,9 +49,11 @@ _ENTRIES: list[tuple[str, Any, str]] = [
     ("n", None, f"{{{_SYSTEM}}}, baseline, performer, one"),
     ("k", None, "score, scores, value, values, metric, metrics, performance, result, results, rate"),
     ("D", None, "test, held-out, holdout, evaluation, eval, set, data, dataset, split, benchmark, "
-     "this {dataset|benchmark|data|test set|task}, {full|whole|entire} {test|} {set|dataset|benchmark}"),
-    ("d", None, "subset, slice, task, category, segment, domain, subject, questions, examples"),
-    ("O", None, "overall, on average, in aggregate"),
+     "this {dataset|benchmark|data|test set|task}"),
+    ("d", None, "subset, slice, task, category, segment, domain, subject, questions, examples, problems, samples, "
+     "items, tickets, queries, documents, cases"),
+    ("O", None, "overall, on average, in aggregate, "
+     "{on|in|for|across|over} {the|our} {full|whole|entire|complete} {test|evaluation|} {set|data|dataset|benchmark}"),
     ("q", None, "only, just, exactly, merely, a mere"),
     ("r", None, "impressive, strong, solid, remarkable, excellent, clear, significant, substantial, final"),
     ("!", None, "must"),
@@ -92,15 +97,18 @@ _ENTRIES: list[tuple[str, Any, str]] = [
      "{comes|came} out ahead of, {improve|improves|improved|improving} {on|upon|over}, "
      "{win|wins|won} {against|over}, bests, overtakes, overtook, {ranks|ranked} {above|higher than|ahead of}"),
     ("W", WORSE, "{underperform|trail}{|s|ed|ing}, {lose|loses|lost|losing} to, inferior to, behind, "
-     "{lag|lags|lagged|lagging|fall|falls|fell|falling|trails} behind, {falls|fell} short of, lags, "
+     "{lag|lags|lagged|lagging|fall|falls|fell|falling|trails} {|well|far|slightly} behind, "
+     "{falls|fell} short of, lags, "
      "loses, lost, {loses|lost} {out to|against}, "
      "{ranks|ranked} {below|lower than|behind}"),
     ("X", HIGHER, "exceed, exceeds, exceeded, exceeding, clears, cleared"),
     ("Y", BETTER, "lead, leads, led, leading, tops, topped"),
     ("C", BETTER, "better, stronger, superior"),
     ("C", WORSE, "worse, poorer, weaker, inferior"),
-    ("C", HIGHER, "higher, greater, larger, bigger"),
-    ("C", LOWER, "lower, smaller, fewer, less"),
+    ("C", HIGHER, "higher, greater"),
+    ("C", LOWER, "lower, fewer, less"),
+    ("C", _LARGER, "larger, bigger"),
+    ("C", _SMALLER, "smaller"),
     ("C", _ACCURATE, "more {accurate|accurately}"),
     ("C", _INACCURATE, "less {accurate|accurately}"),
     ("I", BETTER, "improve, improves, improved, improving, improvement, gain, gains, advantage, edge"),
@@ -108,8 +116,10 @@ _ENTRIES: list[tuple[str, Any, str]] = [
     ("I", LOWER, "{reduc|decreas}{e|es|ed|ing}, lowers, lowered, lowering, cut, cuts, cutting, reduction"),
     ("U", BETTER, "best, strongest, top, winner, {best|top}{-| }{performing|scoring}"),
     ("U", WORSE, "worst, weakest, poorest, worst{-| }performing"),
-    ("U", HIGHER, "highest, greatest, largest"),
-    ("U", LOWER, "lowest, smallest, fewest"),
+    ("U", HIGHER, "highest, greatest"),
+    ("U", LOWER, "lowest, fewest"),
+    ("U", _LARGER, "largest"),
+    ("U", _SMALLER, "smallest"),
     ("U", _ACCURATE, "most accurate"),
     ("U", _INACCURATE, "least accurate"),
     ("V", BETTER, "wins, won, {comes|came} out on top, {ranks|ranked|comes|came|finishes|finished|places} first, "

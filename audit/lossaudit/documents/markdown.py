@@ -10,6 +10,7 @@ from markdown_it.token import Token
 
 from lossaudit import limits
 from lossaudit.documents.blocks import Block, Builder
+from lossaudit.documents.cues import footnote_mark
 from lossaudit.documents.html import Elements
 
 # Some inline rules rescan their paragraph, so a very long one is parsed in pieces of whole lines or words.
@@ -20,6 +21,7 @@ _FRONT_MATTER = re.compile(r"\A\s*+---[ \t]*\n(?=[\w#\"'])(.*?\n)(?:---|\.\.\.)[
 # A forced line break after a number ends its sentence.
 _NUMBER_ENDS = tuple("0123456789%")
 _FOOTNOTE = re.compile(r"\[\^[\w-]{1,40}\]")
+_FOOTNOTE_TEXT = re.compile(rf"^ {{0,3}}({_FOOTNOTE.pattern}):(.*(?:\n[ \t]+\S.*)?)", re.MULTILINE)
 
 
 def split_front_matter(source: str) -> tuple[str, str]:
@@ -34,6 +36,7 @@ def split_front_matter(source: str) -> tuple[str, str]:
 def read_markdown(source: str, file: str) -> list[Block]:
     parser = MarkdownIt("commonmark", {"maxNesting": 2 * limits.NESTING + 8}).enable(["table", "strikethrough"])
     parser.inline.ruler.before("escape", "math", _math)
+    marks = {name: footnote_mark(note) for name, note in _FOOTNOTE_TEXT.findall(source)}
     references: dict[str, Any] = {}
     tokens: list[Token] = []
     parser.block.parse(source, parser, references, tokens)
@@ -47,7 +50,8 @@ def read_markdown(source: str, file: str) -> list[Block]:
             depth += token.nesting
             limits.enforce(f"{file}:{line}", "levels of nesting", depth, limits.NESTING)
         if token.type == "inline":
-            _inline(token.content, line, parser, references, elements)
+            content = _FOOTNOTE.sub(lambda footnote: marks.get(footnote[0], ""), token.content)
+            _inline(content, line, parser, references, elements)
             elements.end_inline()
         elif token.type == "html_block":
             elements.feed(token.content, line)
@@ -67,7 +71,7 @@ def _inline(content: str, line: int, parser: MarkdownIt, references: dict[str, A
     if not _MARKUP.search(content):
         elements.text(content, line)
         return
-    for piece in _PIECE.findall(_FOOTNOTE.sub("", content)):
+    for piece in _PIECE.findall(content):
         for token, offset in _located(piece, parser, references):
             if token.type in ("text", "text_special"):
                 elements.text(token.content.replace("\n", " "), line + offset)

@@ -48,6 +48,10 @@ class Figure:
         """Whether it could as well be a count, a year or a rank."""
         return not self.unit and not self.error_bar and self.decimals <= 0
 
+    @property
+    def has_plus_sign(self) -> bool:
+        return self.digits.startswith("+")
+
     def is_percentage(self, term: LossTerm) -> bool:
         if term.bounds == (0, 100):
             return False

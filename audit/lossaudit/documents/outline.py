@@ -17,7 +17,9 @@ from lossaudit.documents.statement import Dataset, Statement
 from lossaudit.documents.tables import ReadTable
 
 _CAPTION = re.compile(r"(?:table|tab\.) ?\w{0,4}[.:]", re.IGNORECASE)
-_POINTER = re.compile(r"\b(?:below|following|follows?|(?:this|the) table)\b", re.IGNORECASE)
+_POINTER = re.compile(
+    r"\b(?:below|following|follows?|(?:this|the) table|(?:numbers|results|scores) (?:on|for))\b", re.IGNORECASE
+)
 _NOTE_LENGTH = 600
 _NO_FILE, _ADD_FILE = "it names no file", "create the file before the audit, or correct its name"
 

@@ -14,6 +14,7 @@ NO_LOSS = "it names no loss"
 NAME_THE_LOSS = "name the loss, or set `loss` for this document"
 NO_RIVAL = "it does not say what the model is compared with"
 NAME_THE_RIVAL = 'add "than" and the other model'
+NAME_THE_SLICE = 'name the slice, or say "overall"'
 _SCORING = re.compile("achiev|reach|scor|attain|obtain|get|got")
 
 
@@ -76,8 +77,9 @@ def _subjects(clause: Clause, before: Roles | None, context: Context, *, opens: 
     if context.model and opens and ("H" in clause.symbols or re.fullmatch("S?L:N", clause.symbols)):
         return [context.model]
     if before and "j" in clause.symbols:
-        if re.search(r"M(\([^()]*\))?$", before.clause.symbols) and len(before.others or before.subjects) == 1:
-            return before.others or before.subjects
+        last = before.subjects if re.search("U[^A]*$", before.clause.symbols) else before.others or before.subjects
+        if re.search(r"M(\([^()]*\))?$", before.clause.symbols) and len(last) == 1:
+            return last
     elif before and "H" not in clause.symbols and clause.connector not in ("v", "u", "f", ":"):
         loser = any(merit < 0 for _, merit in before.losses) and before.clause.find("W")
         unsure = loser and (clause.connector == "w" or (before.clause.places("passive") and "P" in clause.symbols))
@@ -102,15 +104,15 @@ def _slices(clause: Clause, before: Roles | None, names: Names, context: Context
     places = [place for place, symbol in enumerate(clause.symbols) if symbol == "S"]
     if places and ("O" in clause.symbols or (clause.form != "values" and not _one_list(clause, "S", places))):
         raise Unreadable("it speaks of several parts of the data at once")
-    if places or ("O" in clause.symbols and (sliced or not context.where)):
+    if places or ("O" in clause.symbols and not context.where):
         return [clause.tokens[place].meaning for place in places]
     if "O" in clause.symbols:
         raise Unreadable("it is not clear whether it speaks of all the data or of the slice in its heading")
     follows = before and (re.match("p?S|O", before.clause.symbols) or clause.connector not in ("x", "&"))
-    if before and follows:
+    if before and follows and not (before.slices and "D" in clause.symbols):
         return before.slices
-    if sliced or context.vague:
-        raise Unreadable(context.vague or "it is not clear which clauses the slice applies to")
+    if sliced or follows or context.vague:
+        raise Unreadable(context.vague or "it is not clear which clauses the slice applies to", NAME_THE_SLICE)
     return []
 
 
@@ -139,7 +141,10 @@ def _losses(
             if not _one_list(clause, "L", places):
                 raise Unreadable("it names different losses for one comparison")
             stated = list(dict.fromkeys(stated or _meanings(clause, "L", "pair", "number", "other")))
-        if not (stated or degree.loss or before) and following and following.connector == "w" and len(named) == 1:
+        if not stated and degree.may_be_size and "k" not in clause.symbols:
+            raise Unreadable("it may speak of a model's size", "name the loss")
+        backs = following and (following.connector == "w" or re.match("jh", following.symbols))
+        if not (stated or degree.loss or before) and backs and len(named) == 1:
             stated = named
         for loss in stated or _unstated(clause, degree, before, named, names, context):
             flipped = degree.of_number and not names.term(loss).higher_is_better

@@ -8,11 +8,12 @@ from itertools import islice, pairwise, product
 from lossaudit.declaration.models import Claim, Location
 from lossaudit.documents.blocks import Paragraph
 from lossaudit.documents.clauses import Reading
-from lossaudit.documents.context import Context
+from lossaudit.documents.context import Context, still_of
+from lossaudit.documents.cues import CITED, FOOTNOTE
 from lossaudit.documents.grammar import parse, spell
 from lossaudit.documents.names import Names
 from lossaudit.documents.numbers import ORNAMENT
-from lossaudit.documents.roles import NO_RIVAL, Roles, assign_roles
+from lossaudit.documents.roles import NAME_THE_SLICE, NO_RIVAL, Roles, assign_roles
 from lossaudit.documents.statement import Statement, Unreadable, shortened
 from lossaudit.documents.words import MODEL, UNKNOWN, Token, tokenize
 
@@ -23,16 +24,18 @@ _MOST_READINGS = 32
 
 _END = re.compile(
     r"(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)(?<!\bet al)(?<!\bcf)(?<!\bFig)(?<!\bTab)(?<!\bSec)(?<!\bEq)(?<!\bapprox)"
-    r"(?<!\bresp)(?<!\bacc)(?<!\bavg)(?<!\bw\.r\.t)(?<!\bincl)(?<!\bexcl)(?<!\betc)(?<![.!?])[.!?]++[\"”’)]*+ ",
+    r"(?<!\bresp)(?<!\bacc)(?<!\bavg)(?<!\bw\.r\.t)(?<!\bincl)(?<!\bexcl)(?<!\betc)(?<![.!?])[.!?]++[\"”’)]*+"
+    rf"(?:{re.escape(FOOTNOTE)})? ",
     re.IGNORECASE,
 )
 _FLOAT = (
     r"(?:table|tab\.|figure|fig\.|section|sec\.|appendix) ?(?:[a-z]?\d{1,3}[a-z]?|[ivx]{1,4}|[b-z])(?:\.\d{1,2})?\b"
 )
+_INTERVAL = re.compile(r"\(9\d ?% (?:CI|confidence interval)[\d\s.,:%–\[\]-]*+\)", re.IGNORECASE)
 # What may be left out without changing the claim.
 _ASIDE = re.compile(
     rf"\((?:see |cf\. )?(?:{_FLOAT}|above|below)\)|\(p ?[<=≤] ?[\d.e-]+\)|\((?:ours|baseline|n ?= ?[\d,]+)\)"
-    r"|\(9\d ?% (?:CI|confidence interval)[\d\s.,:%–\[\]-]*+\)"
+    rf"|{_INTERVAL.pattern}"
     rf"|\b(?:as (?:(?:is |can be )?(?:shown|seen|reported|summari[sz]ed) in )?|in |from |according to )?{_FLOAT}"
     r"(?: (?:shows|confirms|demonstrates|reports|indicates|reveals)(?: that)?)?"
     r"|^\W*(?:(?:key |main )?(?:results?|findings?|takeaways?)|conclusion|summary|tl;?dr|note|verdict|bottom line"
@@ -61,7 +64,7 @@ _QUALIFIER = re.compile(
 )
 # A sentence that returns to the authors' own results, whatever the one before was about.
 _OWN_FINDING = re.compile(
-    r"overall\b|on the (?:full |whole )?test set|in our |we (?:find|found|observe)", re.IGNORECASE
+    r"overall\b|on the (?:full |whole |entire )?test set|in our |we (?:find|found|observe)", re.IGNORECASE
 )
 # A sentence that takes back the one before it.
 _RETRACTION = re.compile(
@@ -75,11 +78,13 @@ _RETRACTION = re.compile(
 _THEREFORE = re.compile(r"(?:It (?:is |has )?)?(?:therefore|thus|hence|so|consequently|as a result)\b", re.IGNORECASE)
 # Symbols of sentences such as "A has state-of-the-art accuracy" and "A dominates B on accuracy".
 _HAS = re.compile("M.?[hI].{0,3}L|M[T?]{1,2}M.{0,2}L|L.{0,2}MTM")
+_PLACE = re.compile(r"(?i)second|third|fourth|fifth|runner-up|\d(?:nd|rd|th)")
 _HEDGES = {
     "it is a question": r"\?",
     "it is negated": r"\b(?:not|never|neither|nor|cannot|fail(?:s|ed)?)\b|n[’']t\b",
     "it is a condition, a hope or a guess": r"\b(?:if|unless|whether|would|could|should|may|might|will|must|hoped?)\b",
-    "it cites other work": r"\[citation\]|\[\d+\]|\bet al\b",
+    "it cites other work": CITED.pattern,
+    "its footnote may put it on other data": re.escape(FOOTNOTE),
 }
 
 
@@ -113,12 +118,13 @@ class SentenceReader:
                 reading, premise = self.read(f"{premise}, {sentence}" if argues else sentence), ""
             except Unreadable as unread:
                 premise = sentence.rstrip(".") if unread.reason == NO_RIVAL else ""
-                self._before, self._context = None, self._context.after(sentence, likeliest)
+                self._before, self._context = None, self._context.after_unread(sentence, likeliest)
                 if _looks_like_a_result(likeliest):
                     fix = unread.fix or self._hint(tokens)
                     location = paragraph.text.locate(start)
                     yield Statement(location, "sentence", shortened(sentence), reason=unread.reason, fix=fix)
                 continue
+            self._context = self._context.after_read(likeliest)
             location = paragraph.text.locate(start)
             claims = claims_of(reading, sentence, location)
             dataset = self._context.dataset
@@ -168,12 +174,21 @@ class SentenceReader:
         reading = Reading(self._names, self._context.where)
         context = replace(self._context, nearby=tuple(self.mentioned)) if len(self.mentioned) > 1 else self._context
         all_roles = assign_roles(clauses, self._names, context, self._before)
+        self._refuse_if_it_elaborates(sentence, all_roles[0])
         for roles in all_roles:
             reading.add(roles)
+        if _INTERVAL.search(sentence):
+            reading.doubts.append(Unreadable("its interval is not checked"))
         if not reading.claims:
             raise next(iter(reading.doubts), Unreadable("it has none of the forms that can be read"))
         self._before = all_roles[-1]
         return reading
+
+    def _refuse_if_it_elaborates(self, sentence: str, roles: Roles) -> None:
+        """After "A beats B on law", numbers with no slice, and whatever holds "here", may be of law or of all."""
+        goes_on = roles.clause.form == "values" or re.search(r"(?i)\bhere\b", sentence)
+        if self._before and self._before.slices and not roles.slices and not roles.clause.find("OD") and goes_on:
+            raise Unreadable(still_of(self._before.slices[-1][1]), NAME_THE_SLICE)
 
     def hint(self, sentence: str) -> str | None:
         return self._hint(self._tokens(sentence[:_LONGEST]))
@@ -220,6 +235,9 @@ def _looks_like_a_result(tokens: Sequence[Token]) -> bool:
     symbols = set(spell(tokens)) | {"L" for token in tokens if token.symbol in "CU" and token.meaning.loss}
     measured = any(token.symbol == "N" and not token.meaning.is_bare_integer for token in tokens)
     ranked = bool(symbols & set("WVQ")) or ("C" in symbols and bool(symbols & set("tvL")))
+    ranked |= "L" in symbols and any(_PLACE.fullmatch(token.text) for token in tokens)
     if "M" in symbols:
+        if any(token.symbol == "N" and token.meaning.unit == "%" for token in tokens) and symbols & set("Dd"):
+            return True
         return ranked or "U" in symbols or (measured and bool(symbols & set("Lkh"))) or bool(_HAS.search(spell(tokens)))
     return "L" in symbols and (measured or ranked or "U" in symbols)

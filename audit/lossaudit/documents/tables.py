@@ -10,6 +10,7 @@ from typing import Any
 from lossaudit.declaration.models import Claim, Location
 from lossaudit.documents.bold import read_bold
 from lossaudit.documents.context import Context
+from lossaudit.documents.cues import QUOTED
 from lossaudit.documents.entries import Entry, Untied, is_no_result, settle_averages, settle_repeats, tie
 from lossaudit.documents.layout import Spot
 from lossaudit.documents.names import Names
@@ -22,10 +23,6 @@ _DERIVED = re.compile(
     r"(?i)(?:(?:relative|absolute|mean|average|pairwise|paired) )?(?:(?:accuracy|loss|performance) )?"
     r"(?:(?:improvement|gain|drop|change|difference|reduction|increase|ratio)s? (?:over|in|from|to|against|vs|relative)"
     r"|p-values?|standard (?:deviation|error)s?|variance|deltas?|Δ)\b"
-)
-_QUOTED = re.compile(
-    r"(?i)\b(?:(?:taken|copied|quoted|cited|results?|numbers?|scores?) from|(?:reported|published) (?:by|in)"
-    r"|self-reported|original paper)\b"
 )
 _MARK = re.compile(r"[*∗†‡§¶]+")
 
@@ -66,7 +63,7 @@ class ReadTable:
             entry = tie(spot, self.names, context)
             if spot.figure is None:
                 raise Untied("cell", None, "it is not one plain number")
-            if spot.figure.digits.startswith("+") and self.names.term(entry.loss).bounds[0] >= 0:
+            if spot.figure.has_plus_sign and self.names.term(entry.loss).bounds[0] >= 0:
                 raise Untied("cell", None, "its plus sign may mark a change")
             self.entries[spot] = entry
             self.untied.pop(spot, None)
@@ -75,7 +72,7 @@ class ReadTable:
 
     def _quoted(self) -> Iterator[Entry]:
         """The entries with a mark that a note explains as in "† taken from the original paper"."""
-        notes = [note for note in re.split(r"[.;]\s", self.notes[:3000]) if _QUOTED.search(note)]
+        notes = [note for note in re.split(r"[.;]\s", self.notes[:3000]) if QUOTED.search(note)]
         marks = {mark.replace("∗", "*") for note in notes for mark in _MARK.findall(note)}
         for spot, entry in self.entries.items() if marks else ():
             texts = " ".join([spot.cell.text, *(heading.cell.text for heading in (*spot.above, *spot.beside))])

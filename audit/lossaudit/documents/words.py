@@ -65,7 +65,7 @@ def _figure(match: re.Match[str]) -> Figure:
     unit: Unit = "percentage points" if written.startswith(("percentage", "pp", "p.")) else "points"
     if not written or written == "%" or written.endswith("cent"):
         unit = "%" if written else ""
-    return Figure(match["number"].removeprefix("+"), unit, match["bar"])
+    return Figure(match["number"], unit, match["bar"])
 
 
 def _named(symbol: str, index: Index[Any], pieces: list[_Piece], start: int) -> list[tuple[int, Token]]:
