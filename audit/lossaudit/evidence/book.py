@@ -138,5 +138,5 @@ class Book:
         runs = None
         if (run_sums := RunSums(loss, grouping)) in reducers:
             runs = RunSpread.of(self.summaries[run_sums], totals.cells, frame.baseline(loss))
-        quantities = Quantities(frame, loss, grouping, totals, absent, vetoes.trusts_bounds)
+        quantities = Quantities(frame, loss, grouping, totals, absent, vetoes.trusts_bounds, view.macro is not None)
         return MeanEvidence(view, quantities, runs, vetoes, self._refiner)

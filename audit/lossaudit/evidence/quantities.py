@@ -26,6 +26,7 @@ class Quantities:
     # Expected observations that are in no row, and count as gaps.
     absent: int
     trusts_bounds: bool
+    is_macro: bool
 
     @cached_property
     def bounds(self) -> Floats:
@@ -97,7 +98,7 @@ class Quantities:
     def _is_unknown(self) -> Bools:
         """[filled low, filled high] × models."""
         data = self.frame.plan.data
-        has_weights = any((data.weight, data.cluster, self.loss.per, len(self.totals.cells) > 1))
+        has_weights = any((data.weight, data.cluster, self.loss.per, self.is_macro))
         unknown_weight = (self.totals.own.unknown_weight > 0) | (self.absent > 0 and has_weights)
         was_filled_wrongly = self.bounds != self.frame.row_bounds(self.loss)
         return unknown_weight | (self.has_gaps & (np.isinf(self.bounds) | was_filled_wrongly))

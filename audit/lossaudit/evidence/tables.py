@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lossaudit.align.frame import Frame
-from lossaudit.arrays import Bools, Floats, Ints
+from lossaudit.arrays import Floats, Ints
 from lossaudit.evidence.estimate import End, Estimate, Evidence, Gaps, Observed, Vetoes
 from lossaudit.evidence.runs import RunSpread
 from lossaudit.plan import Loss, View
@@ -37,6 +37,16 @@ class _Part:
     cell: int
     run: int
     columns: Ints
+
+
+def _shares(parts: Sequence[_Part]) -> Floats:
+    """Each cell counts equally, however many runs it has."""
+    _, cell, runs = np.unique([part.cell for part in parts], return_inverse=True, return_counts=True)
+    return 1 / (runs[cell] * len(runs))
+
+
+def _mean_of(parts: Sequence[_Part], values: Sequence[float] | Floats) -> float:
+    return float(np.average(values, weights=_shares(parts)))
 
 
 class _Average(NamedTuple):
@@ -75,11 +85,23 @@ class TableEvidence(Evidence):
         cell = number_cells(frame, groups, grouping_of(frame.plan, view), len(rows.weight))
         self._in_view = np.isin(cell, cells_of(frame, view))
         weighed = np.flatnonzero(self._in_view & (rows.weight != 0))
-        self._parts = self._cut(weighed, cell)
-        self._unseen = 0 if self.drops_gaps else absent + self._count_unseen(weighed)
+        self._cell, self._weighed = cell, weighed
+        self._parts = self._cut(weighed)
+        # Gaps that no filling of a column can stand for.
+        self._unseen = 0 if self.drops_gaps else absent + int(np.isnan(rows.weight[weighed]).sum())
         # By model. The parts hold the usual weights, so they say nothing of a model that has others.
         self._has_own_weights = np.logical_or.reduce(rows.odd_weight[:, self._in_view], axis=1) & (not self.drops_gaps)
         self._has_value = ~np.isnan(rows.outcome) & ~np.isnan(rows.prediction[:, :, 0])
+        is_absent = ~self._has_value.take(weighed, axis=1) & self._has_run.take(rows.run[weighed], axis=1)
+        is_short, is_lost = rows.short.take(weighed, axis=1), rows.lost.take(weighed, axis=1)
+        # By model. With folds of its own, it is absent from the columns of other models' folds, and lacks nothing.
+        self._has_own_folds = np.logical_or.reduce(is_absent & ~is_short, axis=1)
+        is_lost |= is_short & self._has_own_folds[:, None]
+        self._has_lost = np.logical_or.reduce(is_lost, axis=1) & (not self.drops_gaps)
+        # Models × the columns that weigh something. What cannot be filled in counts once for its observation.
+        self._lacking = is_absent
+        if frame.runs:
+            self._lacking = np.where(is_lost, np.diff(rows.observation[weighed], prepend=-1) > 0, is_absent & is_short)
         self._estimates: dict[tuple[int, int | None, float | None, float], Estimate] = {}
         self.observed = self._observe()
 
@@ -97,18 +119,9 @@ class TableEvidence(Evidence):
             return super().upper_matrix(level, sharp_at, best_case)
         return self._parts[0].metric.upper_matrix(level or _ANY_LEVEL, exact=level is None, drop=self.drops_gaps)
 
-    def _count_unseen(self, weighed: Ints) -> int:
-        """Gaps that no filling of a column can stand for: unknown weights, and repeats that no model has."""
-        frame, rows = self._frame, self._rows
-        unseen = int(np.isnan(rows.weight[weighed]).sum())
-        if frame.runs:
-            columns_by_run = np.bincount(rows.run[weighed], minlength=len(frame.runs))
-            unseen += int((rows.is_first[weighed].sum() - columns_by_run)[~frame.resampled_runs].sum())
-        return unseen
-
-    def _cut(self, weighed: Ints, cell: Ints) -> list[_Part]:
+    def _cut(self, weighed: Ints) -> list[_Part]:
         """These columns in a part for each cell and run."""
-        rows = self._rows
+        rows, cell = self._rows, self._cell
         assert self.loss.kind
         if not len(weighed):
             return []
@@ -128,17 +141,12 @@ class TableEvidence(Evidence):
             parts.append(_Part(metric, int(cell[columns[0]]), int(rows.run[columns[0]]), columns))
         return parts
 
-    def _parts_of(self, model: int) -> list[_Part]:
-        return [part for part in self._parts if self._has_run[model, part.run]]
-
-    @cached_property
-    def _lacking(self) -> Bools:
-        """Models × the view's columns."""
-        columns = np.concatenate([np.zeros(0, np.intp), *(part.columns for part in self._parts)])
-        return ~self._has_value.take(columns, axis=1) & self._has_run.take(self._rows.run[columns], axis=1)
+    def _parts_of(self, model: int, among: Sequence[_Part] | None = None) -> list[_Part]:
+        return [part for part in (self._parts if among is None else among) if self._has_run[model, part.run]]
 
     def _mean(self, model: int) -> float:
-        return float(np.mean([part.metric.value(model) for part in self._parts_of(model)] or [np.nan]))
+        parts = self._parts_of(model)
+        return _mean_of(parts, [part.metric.value(model) for part in parts]) if parts else math.nan
 
     def _observe(self) -> Observed:
         # A metric keeps each model's work apart, so the models can be read side by side.
@@ -159,14 +167,19 @@ class TableEvidence(Evidence):
     def _estimate(self, first: int, second: int | None, level: float | None, ratio: float) -> Estimate:
         involved = [first] if second is None else [first, second]
         reach = (0.0, 1.0) if second is None else (-ratio, 1.0)
-        if second is None or (self._has_run[first] == self._has_run[second]).all():
-            average = self._average(first, second, level, ratio)
+        is_unsettled = bool(self._unseen or (self._has_own_weights | self._has_lost)[involved].any())
+        if second is None or self._share_columns(first, second):
+            average = self._average(self._parts, first, second, level, ratio)
         else:
-            own, other = (self._average(model, None, level and level / 2, 1.0) for model in involved)
-            average = own.less(other, ratio)
+            parts = self._parts_for_both(involved) if self.drops_gaps else self._parts
+            own, other = (self._average(parts, model, None, level and level / 2, 1.0) for model in involved)
+            is_disputed = np.logical_or(*self._rows.odd_outcome[involved])[self._weighed]
+            disputed = len(np.unique(self._rows.observation[self._weighed[is_disputed]]))
+            average = own.less(other, ratio)._replace(lacking=disputed)
+            is_unsettled |= disputed > 0 and not self.drops_gaps
         between_runs = self._between_runs(first, second, level, ratio)
         noise = np.maximum(average.noise, between_runs) * [-1, 1]
-        ends = np.array(reach) if self._unseen or self._has_own_weights[involved].any() else average.ends
+        ends = np.array(reach) if is_unsettled else average.ends
         guarantee: Guarantee = "exact" if level is None else "approximate"
         at, best_case = np.clip(ends + noise, *reach), ends[::-1] + noise
         low, high = (End(at[end], guarantee, best_case[end], bool(np.isinf(noise[end]))) for end in (0, 1))
@@ -185,6 +198,18 @@ class TableEvidence(Evidence):
             gaps=self._gaps(involved, average.lacking),
         )
 
+    def _share_columns(self, first: int, second: int) -> bool:
+        """Whether the two can be paired run by run."""
+        return (self._has_run[first] == self._has_run[second]).all() and not self._has_own_folds[[first, second]].any()
+
+    def _parts_for_both(self, pair: list[int]) -> list[_Part]:
+        """Of the observations that both models have, in whichever runs, and agree on."""
+        rows = self._rows
+        usable = self._has_value[pair] & ~rows.odd_outcome[pair]
+        is_shared = np.logical_and(*np.logical_or.reduceat(usable, np.flatnonzero(rows.is_first), axis=1))
+        kept = is_shared[rows.observation[self._weighed]]
+        return self._parts if kept.all() else self._cut(self._weighed[kept])
+
     def _gaps(self, involved: list[int], unusable_rows: int) -> Gaps:
         lonely = int(self._lacking.all(axis=0).sum())
         unpaired = int(self._lacking[involved].sum()) - lonely * len(involved)
@@ -194,33 +219,37 @@ class TableEvidence(Evidence):
             misaligned = unusable_rows
         return Gaps(max(unpaired - misaligned, 0), lonely + self._unseen, misaligned)
 
-    def _average(self, first: int, second: int | None, level: float | None, ratio: float) -> _Average:
-        if not (parts := self._parts_of(first)):
+    def _average(
+        self, among: Sequence[_Part], first: int, second: int | None, level: float | None, ratio: float
+    ) -> _Average:
+        drop = self.drops_gaps or bool(self._has_own_folds[first])
+        if not (parts := self._parts_of(first, among)):
             return _Average(math.nan, np.array([0.0, 1.0]), np.full(2, np.inf), math.nan, 0, 0)
 
         def intervals(exact: bool) -> list[MetricInterval]:
             return [
-                part.metric.interval(first, second, level or _ANY_LEVEL, ratio=ratio, exact=exact, drop=self.drops_gaps)
+                part.metric.interval(first, second, level or _ANY_LEVEL, ratio=ratio, exact=exact, drop=drop)
                 for part in parts
             ]
 
         exact = intervals(exact=True)
         sampled = exact if level is None else intervals(exact=False)
         exact_ends, sampled_ends = (np.array([(each.low, each.high) for each in found]) for found in (exact, sampled))
-        noise = self._averaged_noise(np.abs(sampled_ends - exact_ends))
+        noise = np.array([self._averaged_noise(parts, end) for end in np.abs(sampled_ends - exact_ends).T])
         units = [each.units for each in sampled]
         return _Average(
-            value=float(np.mean([each.estimate for each in exact])),
-            ends=exact_ends.mean(axis=0),
+            value=_mean_of(parts, [each.estimate for each in exact]),
+            ends=np.array([_mean_of(parts, end) for end in exact_ends.T]),
             noise=np.full(2, np.inf) if any(each.too_few for each in sampled) else noise,
-            standard_error=float(self._averaged_noise(np.array([each.standard_error for each in sampled]))),
+            standard_error=self._averaged_noise(parts, np.array([each.standard_error for each in sampled])),
             units=sum(units) if self._parts_are_independent else max(units),
-            lacking=sum(each.gaps for each in exact),
+            lacking=0 if second is None else sum(each.gaps for each in exact),
         )
 
-    def _averaged_noise(self, by_part: Floats) -> Floats:
+    def _averaged_noise(self, parts: Sequence[_Part], by_part: Floats) -> float:
         """Noise averages out over parts only where they share no unit."""
-        return np.hypot.reduce(by_part) / len(by_part) if self._parts_are_independent else by_part.mean(axis=0)
+        shares = by_part * _shares(parts)
+        return float(np.hypot.reduce(shares) if self._parts_are_independent else shares.sum())
 
     @cached_property
     def _parts_are_independent(self) -> bool:

@@ -40,7 +40,7 @@ from lossaudit.schemas import AllowedRange, models_out_of_bounds
 from lossaudit.stats.gaffke import MIN_UNITS
 from lossaudit.stats.growth import Allowance
 from lossaudit.summary.averages import Averages, GroupSums, OtherAverages
-from lossaudit.summary.cells import cells_of, grouping_of
+from lossaudit.summary.cells import cells_of, grouping_of, segments
 from lossaudit.summary.gaps import gap_masks
 from lossaudit.summary.measure import Measured, invalid_ratios, invalid_weights, measure
 from lossaudit.summary.moments import LossMoments, Moments
@@ -119,5 +119,6 @@ __all__ = [
     "relation_reducers",
     "reversals",
     "reversed_pairs",
+    "segments",
     "undeclared_rescalings",
 ]

@@ -12,8 +12,9 @@ from lossaudit.arrays import Bools, Floats, Ints
 from lossaudit.plan import Loss
 from lossaudit.stats.sketch import Sketch, SketchPlan
 from lossaudit.summary.cells import segments, sorted_measure
-from lossaudit.summary.measure import Measured, disputes_of, weight_columns
+from lossaudit.summary.measure import Measured, disputes_of
 from lossaudit.summary.reducer import Reducer
+from lossaudit.summary.repeats import weight_columns
 
 # How gaps are treated: set so that the quantity is at its highest, at its lowest, or left out.
 Fill = Literal["high", "low", "shared"]

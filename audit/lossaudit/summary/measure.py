@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from lossaudit.align import keys
+from lossaudit.align.agreement import agree
 from lossaudit.align.block import Block, Dispute
 from lossaudit.align.weights import is_valid_weight, mean_weights
 from lossaudit.arrays import Bools, Floats, Ints
 from lossaudit.plan import Loss
 from lossaudit.summary.relative import to_rows, undefined_ratios
-from lossaudit.summary.repeats import Bracket, average_repeats
+from lossaudit.summary.repeats import Bracket, average_repeats, repeat_weights, share_of_repeats, weight_columns
 
 
 @dataclass(frozen=True)
@@ -76,10 +77,6 @@ def averaged(block: Block, loss: Loss) -> Bracket:
     return block.shared(("averaged", loss.name), lambda: average_repeats(block, loss))
 
 
-def weight_columns(block: Block, loss: Loss) -> list[str]:
-    return [column for column in (block.frame.plan.data.weight, loss.per) if column is not None]
-
-
 def disputes_of(block: Block, loss: Loss) -> dict[str, Dispute]:
     """The disputes that bear on this loss: all but those over other losses' denominators."""
     if not block.disputes:
@@ -135,6 +132,9 @@ def _measure(block: Block, loss: Loss) -> Measured:
     value = rows.value.copy()
     value[absent | np.isinf(value)] = 0
     others_with_row = has_row.sum(axis=0, dtype=np.int16) - has_row
+    is_unknown = np.isnan(weights) & usable
+    if block.repeats is not None and weight is not None:
+        is_unknown |= gap & np.isnan(share_of_repeats(block, loss))
     cells = np.nonzero(gap)
     low, high = (_filled(value, cells, end[cells]) for end in (rows.low, rows.high))
     return Measured(
@@ -146,7 +146,7 @@ def _measure(block: Block, loss: Loss) -> Measured:
         absent=_either(absent),
         gap=_either(gap),
         lonely_gap=_either(gap & (others_with_row == 0)),
-        unknown_weight=_either(np.isnan(weights) & usable),
+        unknown_weight=_either(is_unknown),
         plus_infinite=_either(counts & (rows.value == np.inf)),
         minus_infinite=_either(counts & (rows.value == -np.inf)),
         void=void,
@@ -160,7 +160,13 @@ def _weights(block: Block, loss: Loss) -> tuple[Floats | None, Floats | None]:
     if not columns:
         return None if applies is None else applies.astype(float), None
     in_scope = True if applies is None else applies
-    usual = np.where(in_scope, _product([block.consensus[column] for column in columns]), 0)
+    usual, joint = _product([block.consensus[column] for column in columns]), None
+    if len(columns) > 1 and repeat_weights(block, loss) is not None:
+        # Where both differ between repeats, the mean of their product is not the product of their means.
+        with np.errstate(invalid="ignore"):
+            joint = mean_weights(np.prod([block.numbers(column) for column in columns], axis=0), block.repeats)
+        usual = _or_else(agree(joint)[0], usual)
+    usual = np.where(in_scope, usual, 0)
     if not any(column in block.disputes for column in columns):
         return usual, None
     own = []
@@ -168,8 +174,12 @@ def _weights(block: Block, loss: Loss) -> tuple[Floats | None, Floats | None]:
         # A model with no row borrows the others' weight, but only where they agree on it.
         dispute, stored = block.disputes.get(column), mean_weights(block.numbers(column), block.repeats)
         borrowed = np.where(dispute is not None and dispute.odd.any(axis=0), np.nan, block.consensus[column])
-        own.append(np.where(np.isnan(stored), borrowed, stored))
-    return usual, np.where(in_scope, _product(own), 0)
+        own.append(_or_else(stored, borrowed))
+    return usual, np.where(in_scope, _product(own) if joint is None else _or_else(joint, _product(own)), 0)
+
+
+def _or_else(values: Floats, otherwise: Floats) -> Floats:
+    return np.where(np.isnan(values), otherwise, values)
 
 
 def _without_mismatches(block: Block, loss: Loss, values: Bracket, disputes: dict[str, Dispute]) -> Bracket:

@@ -1,6 +1,6 @@
 """The first pass over a loss: each model's sums, and the sums of products that every pair's difference follows from."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import TypeVar
 
 import numpy as np
@@ -86,6 +86,9 @@ class Moments(Reducer[LossMoments, LossMoments]):
         with np.errstate(all="ignore"):
             filled = _filled_sums(measured, cells)
             shared = filled if measured.gap is None else _shared_sums(measured, cells)
+            if measured.gap is None and cells.unit_starts is not None:
+                counted = np.ones(block.observations, bool) if measured.weight is None else measured.weight > 0
+                shared = replace(filled, units=cells.per_cell(counted[None, None]))
             return LossMoments(_own_sums(measured, cells), filled, shared)
 
     def merge(self, left: LossMoments, right: LossMoments) -> LossMoments:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lossaudit.align import keys
+from lossaudit.align.agreement import agree
 from lossaudit.align.block import Block
 from lossaudit.arrays import Bools, Floats, Ints
 from lossaudit.errors import AuditError
@@ -13,8 +14,9 @@ from lossaudit.plan import Loss
 from lossaudit.stats.table_metrics import is_binary
 from lossaudit.summary.measure import disputes_of, invalid_weights
 from lossaudit.summary.reducer import Reducer
+from lossaudit.summary.repeats import expected_repeats, relative_weights
 
-_JOINED_AS_IS = ("outcome", "weight", "run", "groups", "is_first", "odd", "odd_weight")
+_JOINED_AS_IS = ("outcome", "weight", "run", "groups", "is_first", "odd", "odd_weight", "odd_outcome", "short", "lost")
 
 
 class Predictions(NamedTuple):
@@ -38,10 +40,21 @@ class Predictions(NamedTuple):
     odd: Bools
     # Where a model's own weight is not `weight`, or it has none and the others disagree.
     odd_weight: Bools
+    # Where a model disputes the observation's outcome.
+    odd_outcome: Bools
+    # Where a model has fewer values of the observation than it should.
+    short: Bools
+    # Where, besides, what it lacks has no column in any of its runs, and so cannot be filled in.
+    lost: Bools
     # By model: it has a duplicate or an invalid weight.
     void: Bools
     # Whether the whole table has two classes, which one slice of it cannot tell.
     is_binary: bool = False
+
+    @property
+    def observation(self) -> Ints:
+        """Each column's."""
+        return np.cumsum(self.is_first) - 1
 
 
 @dataclass(frozen=True)
@@ -66,16 +79,26 @@ class Gather(Reducer[list[Predictions], Predictions]):
         if (invalid := invalid_weights(block, loss)) is not None:
             void |= invalid.any(axis=1)
         groups = np.array([block.groups[column] for column in block.frame.plan.group_columns], np.int32)
+        outcome = np.where(block.by_column(odd), np.nan, block.matrices[keys.classes(loss.name)])
+        prediction = block.matrices[keys.definition(loss.name)]
+        short, lost = _shortfalls(block, ~np.isnan(outcome) & ~np.isnan(prediction[:, :, 0]))
+        weight = block.by_column(weight)
+        if (relative := relative_weights(block, loss)) is not None:
+            weight = weight * np.nan_to_num(agree(relative)[0], nan=1)
+        dispute_on_outcome = block.disputes.get(data.outcome or "")
         part = Predictions(
-            outcome=np.where(block.by_column(odd), np.nan, block.matrices[keys.classes(loss.name)]),
-            prediction=block.matrices[keys.definition(loss.name)],
-            weight=block.by_column(weight),
+            outcome=outcome,
+            prediction=prediction,
+            weight=weight,
             unit=block.by_column(np.arange(block.observations) if block.clusters is None else block.clusters),
             run=np.zeros(block.observations, np.int32) if block.repeats is None else block.repeats.run,
             groups=block.by_column(groups.reshape(-1, block.observations)),
             is_first=np.diff(block.by_column(np.arange(block.observations)), prepend=-1) > 0,
             odd=block.by_column(odd),
             odd_weight=block.by_column(odd_weight),
+            odd_outcome=block.by_column(dispute_on_outcome.odd if dispute_on_outcome else np.zeros_like(odd)),
+            short=short,
+            lost=lost,
             void=void,
         )
         return [part]
@@ -101,3 +124,11 @@ class Gather(Reducer[list[Predictions], Predictions]):
             is_binary=is_binary(columns["outcome"]),
             **columns,
         )
+
+
+def _shortfalls(block: Block, has_value: Bools) -> tuple[Bools, Bools]:
+    if block.repeats is None:
+        return ~has_value, np.zeros_like(has_value)
+    expected, in_own_run = np.maximum(expected_repeats(block), 1), block.frame.run_sizes[:, block.repeats.run] > 0
+    short, lost = (block.by_observation(columns.astype(float)) < expected for columns in (has_value, in_own_run))
+    return block.by_column(short), block.by_column(lost)

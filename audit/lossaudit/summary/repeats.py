@@ -5,10 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lossaudit.align.block import Block
+from lossaudit.align.weights import is_valid_weight, mean_weights
 from lossaudit.arrays import Bools, Floats
 from lossaudit.plan import Loss
 
 _FEWEST_FOLDS = 3
+# Weights may have been stored as float32.
+_WEIGHT_ROUNDING = 1e-6
 
 
 class Bracket(NamedTuple):
@@ -40,32 +43,91 @@ def average_repeats(block: Block, loss: Loss) -> Bracket:
         return Bracket.whole(value)
     cells = np.nonzero(lacking)
     # Of each lacking cell's repeats, the share that has a value. The rest are set to a bound.
-    share = 0.0 if counts is None else counts[cells] / np.maximum(expected_repeats(block)[cells], 1)
+    share = 0.0 if counts is None else np.nan_to_num(share_of_repeats(block, loss)[cells])
     share = np.where(np.isnan(value[cells]), 0.0, share)
     unknown = np.full((2, len(values)), [[-np.inf], [np.inf]])
     bounds = unknown if loss.bounds_hold == "in-sample" else block.frame.bounds(loss)
     low, high = value.copy(), value.copy()
     with np.errstate(invalid="ignore"):
         known_part, (models, _) = np.where(share, value[cells] * share, 0), cells
-        low[cells], high[cells] = known_part + (1 - share) * bounds[:, models]
+        low[cells], high[cells] = known_part + np.where(share < 1, (1 - share) * bounds[:, models], 0)
     return Bracket(value, low, high, lacking)
 
 
 def _mean_of_repeats(block: Block, loss: Loss, is_whole: bool) -> tuple[Floats, Floats]:
     """By model and observation: the mean of the repeats that have a value, and how many they are."""
     assert block.repeats
-    values = block.values(loss)
+    values, sizes = block.values(loss), repeat_weights(block, loss)
     with np.errstate(invalid="ignore"):
-        if is_whole and loss.per is None:
+        if is_whole and sizes is None:
             counts = np.diff(block.repeats.starts, append=values.shape[1]).astype(float)
             means = block.by_observation(values) / counts
             return means, np.broadcast_to(counts, means.shape)
         present = ~np.isnan(values)
         counts = block.by_observation(present.astype(float))
-        weights = present if loss.per is None else np.where(present, block.numbers(loss.per), 0)
-        totals = counts if loss.per is None else block.by_observation(weights)
+        weights = present if sizes is None else np.where(present, np.nan_to_num(sizes), 0)
+        totals = counts if sizes is None else block.by_observation(weights)
         means = block.by_observation(np.where(weights > 0, values * weights, 0)) / np.where(totals > 0, totals, 1)
-    return np.where(counts > 0, means, np.nan), counts
+        # Where only repeats of no weight have a value, the observation has none, unless it weighs nothing at all.
+        has_value = counts > 0
+        if sizes is not None:
+            has_value &= (totals > 0) | (block.by_observation(np.nan_to_num(sizes)) == 0)
+    return np.where(has_value, means, np.nan), counts
+
+
+def weight_columns(block: Block, loss: Loss) -> list[str]:
+    return [column for column in (block.frame.plan.data.weight, loss.per) if column is not None]
+
+
+def repeat_weights(block: Block, loss: Loss) -> Floats | None:
+    """A row matrix: what each repeat weighs within its observation, NaN where unknown. None where all are equal."""
+
+    def product() -> Floats | None:
+        columns = [column for column in weight_columns(block, loss) if _varies(block, column).any()]
+        factors = [np.where(block.by_column(_varies(block, column)), _valid(block, column), 1) for column in columns]
+        return np.prod(factors, axis=0) if factors else None
+
+    return None if block.repeats is None else block.shared(("repeat weights", loss.per), product)
+
+
+def relative_weights(block: Block, loss: Loss) -> Floats | None:
+    """`repeat_weights`, as multiples of their observation's mean."""
+    if (sizes := repeat_weights(block, loss)) is None:
+        return None
+    usual = block.by_column(mean_weights(sizes, block.repeats))
+    return np.divide(sizes, usual, out=sizes.copy(), where=sizes > 0)
+
+
+def share_of_repeats(block: Block, loss: Loss) -> Floats:
+    """By model and observation: the share of its repeats' weight that has a value, or NaN where that is unknown."""
+    present, expected = ~np.isnan(block.values(loss)), np.maximum(expected_repeats(block), 1)
+    share = block.by_observation(present.astype(float)) / expected
+    if not (columns := weight_columns(block, loss)):
+        return share
+    is_weighed = np.all([~np.isnan(_valid(block, column)) for column in columns], axis=0)
+    weighed = block.by_observation(is_weighed.astype(float))
+    # A lost repeat is taken to weigh what the others do, but one denominator does not show that they are alike.
+    are_alike = ~np.any([_varies(block, column) for column in columns], axis=0)
+    are_alike &= (weighed.max(axis=0) > 1) | (loss.per is None)
+    if (sizes := repeat_weights(block, loss)) is not None:
+        total, held = (block.by_observation(np.where(rows, np.nan_to_num(sizes), 0)) for rows in (is_weighed, present))
+        share = np.where(are_alike, share, np.divide(held, total, out=share.copy(), where=total > 0))
+    return np.where(are_alike | (weighed >= expected) | (weighed == 0), share, np.nan)
+
+
+def _valid(block: Block, column: str) -> Floats:
+    return np.where(is_valid_weight(stored := block.numbers(column)), stored, np.nan)
+
+
+def _varies(block: Block, column: str) -> Bools:
+    """By observation: whether some model's repeats of it differ in this weight or denominator."""
+
+    def find() -> Bools:
+        weights = _valid(block, column)
+        least, greatest = (block.by_observation(weights, extreme) for extreme in (np.fmin, np.fmax))
+        return (least < greatest * (1 - _WEIGHT_ROUNDING)).any(axis=0)
+
+    return block.shared(("varies", column), find)
 
 
 def expected_repeats(block: Block) -> Floats:

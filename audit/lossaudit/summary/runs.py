@@ -11,6 +11,7 @@ from lossaudit.summary.cells import cell_count, cell_numbers
 from lossaudit.summary.measure import averaged, measure
 from lossaudit.summary.reducer import Reducer
 from lossaudit.summary.relative import transform
+from lossaudit.summary.repeats import relative_weights
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class RunSums(Reducer[Floats, Floats]):
         weights = measure(block, loss).model_weights
         usable = np.isfinite(rows)
         weights = usable * (1.0 if weights is None else block.by_column(weights))
+        if (relative := relative_weights(block, loss)) is not None:
+            weights = weights * np.nan_to_num(relative)
         bins = block.by_column(cell_numbers(block, self.grouping)) * runs + block.repeats.run
         matrices = np.where(usable, rows, 0) * weights, weights
         sums = [[np.bincount(bins, line, cells * runs) for line in matrix] for matrix in matrices]

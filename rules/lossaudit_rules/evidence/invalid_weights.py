@@ -9,6 +9,7 @@ from lossaudit.rule import (
     Bools,
     Facts,
     Fault,
+    Floats,
     Loss,
     Plan,
     Reducer,
@@ -16,9 +17,11 @@ from lossaudit.rule import (
     Veto,
     View,
     cells_of,
+    grouping_of,
     invalid_weights,
     measure,
     models_of,
+    segments,
 )
 from lossaudit.words import count, listed
 from lossaudit_rules._tallies import Tallies, tally_fields, who
@@ -45,16 +48,20 @@ class CountInvalid(Tallies[tuple[str, str | None]]):
 
 
 @dataclass(frozen=True)
-class HasWeight(Reducer[Bools, Bools]):
-    """By model: whether any of its rows has a positive weight."""
+class GreatestWeight(Reducer[Floats, Floats]):
+    """Cells × models, for a metric of the whole table; NaN where it has no rows."""
 
-    column: str
+    loss: Loss
+    grouping: tuple[str, ...]
 
-    def update(self, block: Block) -> Bools:
-        return np.fmax.reduce(block.numbers(self.column), axis=1) > 0
+    def update(self, block: Block) -> Floats:
+        (column,), cells = _columns(block.frame.plan, self.loss), segments(block, self.grouping)
+        weights, applies = block.by_observation(block.numbers(column), np.fmax), block.applies(self.loss)
+        weights = weights if applies is None else np.where(applies, weights, np.nan)
+        return cells.per_cell(weights[:, cells.order], np.fmax, np.nan)
 
-    def merge(self, left: Bools, right: Bools) -> Bools:
-        return left | right
+    def merge(self, left: Floats, right: Floats) -> Floats:
+        return np.fmax(left, right)
 
 
 class InvalidWeights(Rule):
@@ -73,11 +80,12 @@ class InvalidWeights(Rule):
     id = "invalid-weights"
     family = "evidence"
 
-    def reducers(self, plan: Plan) -> Iterator[CountInvalid | HasWeight]:
+    def reducers(self, plan: Plan) -> Iterator[CountInvalid | GreatestWeight]:
         if _is_weighted(plan):
             yield CountInvalid()
-        if plan.data.weight is not None:
-            yield HasWeight(plan.data.weight)
+        for loss in plan.losses.values() if plan.data.weight is not None else ():
+            if loss.of_whole_table:
+                yield GreatestWeight(loss, grouping_of(plan, plan.overall))
 
     def skip_reason(self, facts: Facts) -> str | None:
         return None if _is_weighted(facts.plan) else "no weight or denominator is declared"
@@ -146,9 +154,10 @@ def _weightless(facts: Facts, loss: Loss, view: View) -> list[str]:
         return []
     if loss.of_whole_table:
         invalid = facts.summary(CountInvalid()).get((columns[0], loss.name))
-        flags = ~facts.summary(HasWeight(columns[0])) & (invalid is None or invalid.counts == 0)
+        greatest = facts.summary(GreatestWeight(loss, grouping_of(facts.plan, view)))
+        is_empty = (greatest == 0) & (invalid is None or invalid.counts == 0)
     else:
         own = moments_of(facts, loss, view).own
         is_empty = (own.count > 0) & (own.weight == 0) & (own.void == 0)
-        flags = is_empty[cells_of(facts.frame, view)].any(axis=0)
+    flags = is_empty[cells_of(facts.frame, view)].any(axis=0)
     return [facts.models[place] for place in np.flatnonzero(flags)]

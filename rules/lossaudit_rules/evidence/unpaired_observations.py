@@ -47,7 +47,10 @@ class UnpairedObservations(Rule):
         evidence = outcome.evidence(measured_loss(judgement), judgement.view)
         places = [outcome.frame.index[model] for model in judgement.decision.models or judgement.models]
         gaps = {evidence.models[place]: evidence.observed.gaps[place] for place in places}
-        lacking = listed(f"{model} lacks {count(size, 'observation')}" for model, size in gaps.items() if size)
+        # A ratio or a win is also missing where only the other model's row is.
+        spec = evidence.loss.spec
+        unit = "comparison" if spec.relative_to or spec.mean == "win-rate" else "observation"
+        lacking = listed(f"{model} lacks {count(size, unit)}" for model, size in gaps.items() if size)
         pair = Pair.of(evidence, places[0], places[1], outcome) if len(places) == 2 else None
         return self.finding(
             f"missing rows leave it open whether {judgement.text}: {lacking or 'the models share no observation'}",
