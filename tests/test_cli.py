@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -76,3 +77,17 @@ def test_schemas(run, which):
 def test_help_imports_nothing_heavy():
     code = "import sys, lossaudit.cli; print(sorted({'numpy', 'pandas', 'pydantic', 'pyarrow'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_runs_are_named_by_an_option_that_init_keeps(run, tmp_path):
+    rows = paired(5, 6, 0, 50)
+    pd.concat([rows.assign(seed=1), rows.assign(seed=2)]).to_csv("runs.csv", index=False)
+    assert "--repeat" in run("check", "runs.csv").output
+    assert run("check", "runs.csv", "--repeat", "seed").exit_code == 0
+    assert run("init", "runs.csv", "--repeat", "seed").exit_code == 0
+    assert (tmp_path / "lossaudit.toml").read_text().count('repeat = "seed"') == 1
+
+
+def test_duplicates_point_to_a_model_column_of_another_name(run):
+    result = run("check", "t.csv", "--id", "item", "--loss", "stars")
+    assert 'model = "system" (--model)' in " ".join(result.output.split())

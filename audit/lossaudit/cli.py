@@ -60,6 +60,7 @@ def _column_options(command: _Command) -> _Command:
     options = [
         _option("--model", metavar="COL", help="The column that names the model."),
         _option("--id", "ids", metavar="COL", multiple=True, help="A column that identifies an observation."),
+        _option("--repeat", metavar="COL", help="The column that tells repeated runs apart."),
         _option("--loss", "losses", metavar="COL[:A..B]", multiple=True, help="A column where lower is better."),
         _option("--score", "scores", metavar="COL[:A..B]", multiple=True, help="A column where higher is better."),
     ]

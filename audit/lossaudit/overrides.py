@@ -16,12 +16,13 @@ def with_options(
     *,
     model: str | None,
     ids: Sequence[str],
+    repeat: str | None,
     losses: Sequence[str],
     scores: Sequence[str],
     missing: str | None = None,
     aliases: Sequence[str] = (),
 ) -> Declaration:
-    given = {"model": model, "id": list(ids), "missing": missing}
+    given = {"model": model, "id": list(ids), "repeat": repeat, "missing": missing}
     changes: dict[str, Any] = {"data": declaration.data.but(**{key: value for key, value in given.items() if value})}
     specs = changes["losses"] = dict(declaration.losses)
     for option, columns in (("--loss", losses), ("--score", scores)):

@@ -75,7 +75,8 @@ def _lines(given: Declaration, dataset: Dataset, tables: Sequence[Table], paths:
         ids = data.pop("id", ["id"])
         yield f"id = {_toml(ids if len(ids) > 1 else ids[0])}  # rows are paired between models by this"
     yield from (f"{key} = {_toml(value)}" for key, value in data.items())
-    yield from [f"# The {tables[0].format} logs supply the models, ids and losses."] if is_log else _OPTIONAL_KEYS
+    optional = [line for line in _OPTIONAL_KEYS if line.split()[1] not in data]
+    yield from [f"# The {tables[0].format} logs supply the models, ids and losses."] if is_log else optional
     for name, spec in (given if is_log else completed).losses.items():
         yield from ("", f"[losses.{_key(name)}]", *_loss_lines(name, spec))
     others = [] if completed.data.layout == "tidy" else unused(completed, offered_losses(tables))

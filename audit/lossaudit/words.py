@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 _LISTED = 4
 
+# The gravest first.
+SEVERITIES = ("error", "warning", "note")
+
 
 def number(value: float | None, digits: int = 4) -> str:
     """A number to a few significant digits.

@@ -6,7 +6,7 @@ import lzma
 import pyarrow as pa
 import pytest
 
-from loading import batches, opened, refusal, rows, write
+from loading import batches, opened, refusal, rows, rows_of, write
 from lossaudit import limits
 
 CSV = "model,id,mse\ngrößer,1,0.5\ngrößer,2,1250.25\nb,1,\nb,2,-3\n"
@@ -82,6 +82,9 @@ def test_compressed_files(suffix, pack):
         (CSV + "b,3", ["row 5 has 2 cells"]),
         (CSV + "Total,,1247.75\n", ["'Total'", "summary"]),
         ("id,mse\nx,1\ny,3\nmean,2\n", ["'mean'", "summary"]),
+        ("model,id,mse\na,1,1\na,2,3\na,Total,4\nb,1,1\nb,2,3\nb,Total,4\n", ["'Total'", "summary"]),
+        ("model,id,mse\na,x,1\nb,x,3\na,Average:,1\nb,Average:,3\n", ["'Average:'", "summary"]),
+        ("id,mse\n1,1\n2,3\nOverall error,2\n", ["'Overall error'", "summary"]),
         (CSV + ",3,1\n", ["'model'", "row 5", "empty"]),
         ('id,mse,note\n1,1,"open\n2,2,x\n', ["never closed"]),
         ("model,id,mse,mse\na,1,1,2\n", ["2 columns named 'mse'"]),
@@ -193,3 +196,10 @@ def test_one_value_may_unpack_only_so_far(name, monkeypatch):
     record = {"id": 1, "mse": 1, "note": "x" * 2 * limits.MIB}
     text = lines([record]) if "jsonl" in name else json.dumps([record])
     assert "limit of 1 MiB" in refusal(write(name, gzip.compress(text.encode())))
+
+
+@pytest.mark.parametrize(
+    "text", ["model,id,mse\na,1,1\nmean,1,2\na,2,1\nmean,2,2\n", "id,mse\nx,1\ny,2\nz,3\nsum of squares,4\n"]
+)
+def test_a_model_or_an_id_may_be_named_like_a_summary(text):
+    assert len(rows_of(opened(write("t.csv", text)))) == 4

@@ -8,8 +8,7 @@ from lossaudit.declaration import Ignore
 from lossaudit.errors import AuditError
 from lossaudit.report import Check, FailOn, Finding
 from lossaudit.rule import Facts, Fault, Judgement, Outcome, Rule
-
-_SEVERITIES = ("error", "warning", "note")
+from lossaudit.words import SEVERITIES
 
 
 @contextmanager
@@ -55,12 +54,12 @@ def explain_all(rules: Sequence[Rule], outcome: Outcome) -> list[Finding]:
                 findings.append(_located(finding.model_copy(update={"claim": None}) if is_late else finding, outcome))
     ignores = outcome.plan.declaration.ignore
     return sorted(
-        (_ignoring(finding, ignores) for finding in findings), key=lambda each: _SEVERITIES.index(each.severity)
+        (_ignoring(finding, ignores) for finding in findings), key=lambda each: SEVERITIES.index(each.severity)
     )
 
 
 def passes(findings: Sequence[Finding], fail_on: FailOn) -> bool:
-    failing = {"error": _SEVERITIES[:1], "warning": _SEVERITIES[:2], "never": ()}[fail_on]
+    failing = {"error": SEVERITIES[:1], "warning": SEVERITIES[:2], "never": ()}[fail_on]
     return not any(finding.severity in failing and finding.ignored is None for finding in findings)
 
 

@@ -72,6 +72,7 @@ def with_id(declaration: Declaration, tables: Sequence[Table], notes: list[str])
             f"{lacking.name}: no column has a usual id name, such as 'id' or 'question_id'. The header has "
             f"{listed(map(repr, names), _COLUMNS_LISTED)}. Name the one that identifies an observation with --id or "
             "data.id. If every model's rows are in one order, data.pair_by_row = true pairs them by position."
+            + (" If it is only a summary, leave this file out." if len(tables) > 1 else "")
         )
     notes.append(f"The column {usual[0]!r} identifies an observation.")
     return declaration.but(data=data.but(id=usual))
@@ -104,10 +105,13 @@ def with_losses(
     free = unused(declaration, offered)
     kinds = {name: kind for name in free if (kind := find_kind(name))}
     if not kinds:
-        numeric = f"The numeric columns are {listed(map(repr, free), _COLUMNS_LISTED)}." if free else "None is numeric."
+        numeric = f"The numeric columns are {listed(map(repr, free), _COLUMNS_LISTED)}."
+        if not free:
+            numeric = "None is numeric; a number nested in another column needs a column of its own."
+        wide = ' If each is a model, declare data.layout = "wide" and one loss.' if len(free) > 1 else ""
         raise AuditError(
             f"{source}: no column has the name of a known loss. {numeric} "
-            "Name one with --loss COLUMN if lower is better, or with --score COLUMN if higher is better."
+            f"Name one with --loss COLUMN if lower is better, or with --score COLUMN if higher is better.{wide}"
         )
     # Where no loss is in every table, all are kept, so that the error names a table and what it lacks.
     chosen = [name for name in kinds if not offered[name]] or list(kinds)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ from lossaudit.loaders.table import Column, Spelling, Table, folded
 _DELIMITERS = ",;\t|"
 _RECORDS_SAMPLED = 100
 _BLOCK_BYTES = 2**23
-_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "avg", "overall"}
+_SUMMARY = re.compile(r"((?:grand |sub)?totals?|sum|mean|average|avg|overall)\b\W*(.*)", re.DOTALL)
 
 
 class Record(NamedTuple):
@@ -52,7 +53,7 @@ class DelimitedRows:
                 yield batch
                 last = batch
         if last is not None:
-            self._check_ending(last)
+            self._check_ending(last, set(columns) - set(repetitive))
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         ragged = []
@@ -94,20 +95,22 @@ class DelimitedRows:
                     f"needs quotes around its {self.delimiter!r}, or for a file cut short."
                 ) from None
 
-    def _check_ending(self, batch: pa.RecordBatch) -> None:
+    def _check_ending(self, batch: pa.RecordBatch, id_columns: Collection[str]) -> None:
         """Refuse the two endings that would parse and mislead: a row of totals, and a quote that swallows rows."""
         endings = [[cell or "" for cell in column[-2:].to_pylist()] for column in batch.columns]
         label = next((at for at, cells in enumerate(endings) if cells[-1]), 0)
         for at, (column, cells) in enumerate(zip(batch.columns, endings, strict=True)):
-            stands_out = cells[0].strip().isdigit() or (at == label and len(column) > 2)
-            if (
-                folded(cells[-1]) in _SUMMARIES
-                and stands_out
-                and pc.index(column, cells[-1]).as_py() == len(column) - 1
-            ):
+            if not (summary := _SUMMARY.match(folded(cells[-1]))):
+                continue
+            # Each model may have a row of totals. Elsewhere than among ids, a word that recurs is a name.
+            is_id = self.names[at] in id_columns
+            is_alone = pc.index(column, cells[-1]).as_py() == len(column) - 1
+            among_numbers = (column[0].as_py() or "" if is_id else cells[0]).strip().isdigit()
+            is_bare_label = not summary[2] and (is_id or at == label) and len(column) > 2
+            if (is_id or is_alone) and (among_numbers or is_bare_label):
                 raise AuditError(
                     f"{self.file.shown}: the last row, {cells[-1]!r}, looks like a summary of the others. "
-                    "Remove it, or move it up if it is an observation."
+                    "Remove it and any like it, or move it up if it is an observation."
                 )
         if "\n" in endings[-1][-1]:
             with self.file.unpacked() as stream:

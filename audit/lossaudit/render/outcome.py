@@ -7,13 +7,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lossaudit.render.text import printable
-from lossaudit.words import clipped, count, number, span
+from lossaudit.words import SEVERITIES, clipped, count, number, span
 
 if TYPE_CHECKING:
     from lossaudit.report import ClaimReport, Finding, Report
 
 _VERDICTS = ("contradicted", "unsupported", "supported (approximate)", "supported")
-_SEVERITIES = ("error", "warning", "note")
 _LONGEST_QUOTE = 400
 
 
@@ -22,7 +21,7 @@ class Outcome:
 
     def __init__(self, report: Report) -> None:
         self.report = report
-        self.findings = sorted(report.findings, key=lambda f: (f.ignored is not None, _SEVERITIES.index(f.severity)))
+        self.findings = sorted(report.findings, key=lambda f: (f.ignored is not None, SEVERITIES.index(f.severity)))
         self._claims = {claim.id: claim for claim in report.claims}
         self._by_claim: dict[str | None, list[Finding]] = defaultdict(list)
         for finding in self.findings:
@@ -65,7 +64,7 @@ class Outcome:
 
     def findings_tally(self) -> str:
         tally = Counter("ignored" if f.ignored is not None else f.severity for f in self.findings)
-        parts = [count(tally[severity], severity) for severity in _SEVERITIES if tally[severity]]
+        parts = [count(tally[severity], severity) for severity in SEVERITIES if tally[severity]]
         parts += [f"{tally['ignored']:,} ignored"] * bool(tally["ignored"])
         return ", ".join(parts) or "no findings"
 

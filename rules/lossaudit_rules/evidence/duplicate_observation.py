@@ -74,9 +74,9 @@ def _fix(facts: Facts, columns: list[str]) -> str:
             "name the column that tells them apart in data.repeat or data.id"
         )
     ids = ", ".join(f'"{column}"' for column in [*columns, *facts.data.id])
-    if len(columns) > 1 or facts.data.repeat is not None:
-        return f"the rows differ in {listed(columns)}: set id = [{ids}]"
-    return (
-        f'the rows differ in {columns[0]}: set repeat = "{columns[0]}" if they are runs on one observation, '
-        f"or id = [{ids}] if they are separate observations"
-    )
+    options = [f"id = [{ids}] (--id) if they are separate observations"]
+    if facts.data.repeat is None:
+        options[:0] = [f'repeat = "{column}" (--repeat) if they are runs on one observation' for column in columns]
+    if facts.data.model not in facts.dataset.columns:
+        options[:0] = [f'model = "{column}" (--model) if it names the model' for column in columns]
+    return f"the rows differ in {listed(columns)}: set {', or '.join(options)}"
