@@ -3,7 +3,7 @@
 import pytest
 
 from documents.reading import ACCURACY, VOCABULARY, claims, statements
-from lossaudit.documents import Vocabulary, read_claim
+from lossaudit.documents import LossTerm, Vocabulary, read_claim
 from lossaudit.errors import AuditError
 
 OPENING = "knn-5 has a log loss of 0.25.\n\n"
@@ -61,8 +61,21 @@ def read(folder, text, name="report.md"):
         ("## Next steps\n\n- forest reaches 90% accuracy", [], "Next steps"),
         ("## Zero-shot\n\nforest reaches 90% accuracy.", [], "Zero-shot"),
         ("We trained on 10% of the data. forest reaches 70% accuracy.", [], "10%"),
+        ("## Training set performance\n\nforest reaches 99% accuracy.", [], "Training set"),
+        ("## Long inputs (over 512 tokens)\n\nforest reaches 70% accuracy.", [], "Long inputs"),
+        ("## Out-of-distribution evaluation\n\nforest reaches 70% accuracy.", [], "out-of-distribution"),
+        ("## Previous release (v0.9)\n\nforest reaches 70% accuracy.", [], "Previous release"),
+        ("## German\n\n### Results\n\nforest is more accurate than linear.", [], "German"),
+        ("Our targets are:\n\n- forest reaches 95% accuracy.", [], "targets"),
+        ("Things differ on the dev set. forest reaches 70% accuracy.", [], "dev"),
+        ("forest beats linear on accuracy. At least, that is what we assumed.", [], "takes it back"),
+        ("forest reaches 93% accuracy. This figure comes from an earlier split.", [], "takes it back"),
+        ("forest beats linear on accuracy. We could not reproduce this.", [], "takes it back"),
+        ("forest's accuracy drops to 70%.", [], "change"),
+        ("All four models score above 55% accuracy.", [], "not understood"),
+        ("forest beats linear on accuracy in all four subjects.", [], "not understood"),
         ("linear ranks second in accuracy.", [], "not understood"),
-        ("forest correctly classifies 99% of the test examples.", [], "not understood"),
+        ("forest gets 99% of the test examples right.", [], "not understood"),
     ],
 )
 def test_what_may_mean_something_else_is_noted(tmp_path, text, expected, reason):
@@ -92,6 +105,20 @@ def test_what_may_mean_something_else_is_noted(tmp_path, text, expected, reason)
         ("forest reaches 80.5% accuracy[^1].\n\n[^1]: Run with seed 3.", ["forest accuracy = 80.5%"]),
         ("| Model | Accuracy | Source |\n|-|-|-|\n| forest | 87.0 | ours |", ["forest accuracy = 87.0%"]),
         ("## Accuracy\n\nDropout rates:\n\n- forest: 0.1", []),
+        ("We tuned on the dev set. forest reaches 70% accuracy.", ["forest accuracy = 70%"]),
+        ("forest's accuracy drops to 70% on art.", ["forest accuracy = 70% @art"]),
+        ("forest makes fewer errors than linear.", ["forest > linear accuracy"]),
+        ("forest correctly classifies 99% of the test examples.", ["forest accuracy = 99%"]),
+        ("forest comes out on top on both metrics.", ["best forest accuracy", "best forest log_loss"]),
+        ("All three models score above 55% accuracy.", [f"{model} accuracy >= 55%" for model in VOCABULARY.models]),
+        (
+            "forest beats linear on accuracy in all three subjects.",
+            [f"forest > linear accuracy @{subject}" for subject in ("law", "physics", "art")],
+        ),
+        (
+            "All numbers are accuracy. Higher is better.\n\n| Model | Law |\n|-|-|\n| forest | 0.9 |",
+            ["forest accuracy = 0.9 @law"],
+        ),
         ("forest lags well behind linear on accuracy.", ["linear > forest accuracy"]),
         (
             "The best-performing model was forest, which achieved an accuracy of 91%.",
@@ -114,6 +141,15 @@ def test_a_loss_may_be_named_like_another_measure(tmp_path):
     vocabulary = Vocabulary(VOCABULARY.models, {"fairness": ACCURACY, "safety": ACCURACY})
     assert claims(tmp_path, "## Fairness\n\nforest beats linear.", vocabulary=vocabulary) == [
         "forest > linear fairness"
+    ]
+
+
+def test_errors_are_the_loss_of_that_name(tmp_path):
+    vocabulary = Vocabulary(
+        VOCABULARY.models, {"accuracy": ACCURACY, "errors": LossTerm([], "errors", None, False, (0, 9))}
+    )
+    assert claims(tmp_path, "forest makes fewer errors than linear.", vocabulary=vocabulary) == [
+        "forest > linear errors"
     ]
 
 

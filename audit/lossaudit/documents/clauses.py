@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
+from lossaudit.documents.lexicon import MOVES
 from lossaudit.documents.names import Names, Slice
 from lossaudit.documents.numbers import Figure, Unit, is_share
 from lossaudit.documents.roles import NAME_THE_RIVAL, NO_RIVAL, Roles
@@ -157,6 +158,8 @@ class Reading:
         numbers = list(re.finditer(r"([TyX]|Ct)?(N)(Z)?", re.sub(r"\([^()]*\)", _blank, clause.symbols)))
         if not numbers:
             return
+        if not roles.slices and any(token.text in MOVES.split(", ") for token in clause.find("i")):
+            raise Unreadable("it speaks of a change, and names no slice")
         losses = roles.loss_names if len(set(roles.loss_names)) > 1 else roles.loss_names[:1]
         cases = list(product(roles.subjects, losses, roles.parts))
         lists = sum(len(items) > 1 for items in (roles.subjects, losses, roles.slices))

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from lossaudit.documents import cues
-from lossaudit.documents.datasets import named_dataset
+from lossaudit.documents.datasets import named_dataset, names_a_split
 from lossaudit.documents.grammar import spell
 from lossaudit.documents.labels import read_label
 from lossaudit.documents.lexicon import PHRASES
@@ -82,7 +82,7 @@ class Context:
 
     def after_unread(self, sentence: str, tokens: list[Token]) -> "Context":
         sentence = sentence[:_LONGEST]
-        sets_scene = len(tokens) < 3 or cues.EVALUATES.search(sentence)
+        sets_scene = len(tokens) < 3 or cues.EVALUATES.search(sentence) or names_a_split(sentence)
         dataset = named_dataset(sentence.rstrip("."), tokens) if sets_scene else None
         context = self._turned_to(tokens)
         if dataset:

@@ -14,9 +14,10 @@ def _cues(pattern: str) -> re.Pattern[str]:
 # Signs that what follows is not a finding about this data.
 ELSEWHERE = _cues(
     r"related work|(?:on|for) the train(?:ing)? (?:set|split|data)|train(?:ing)?(?: set)? (?:results|metrics|accuracy)"
+    r"|train(?:ing)?[ -](?:set|split) (?:performance|scores?|errors?|loss|evaluation)"
     r"|^train(?:ing)? (?:set|split)$|(?:all|numbers|results|scores) (?:are )?"
     r"(?:as )?(?:taken|copied|quoted|reported) (?:from|by)|hypothetical|placeholder|made-up|outdated"
-    r"|(?:previous|earlier|old|last) (?:release|version|run)s?(?=:|$)"
+    r"|(?:previous|earlier|old|last) (?:release|version|run)s?(?=:|$| \(| v?\d)"
     r"|^change ?log$|^(?:version|release) history$|^(?:prior|previous) work$"
     r"|^(?:next steps|targets|plans|planned(?: \w+)?):?$"
 )
@@ -29,6 +30,7 @@ SUPPOSED = _cues(
 )
 WISHED = _cues(
     r"assum(?:e|ing|ptions?)|hop(?:e|ed|es|ing)|goals?|objectives?|todo|roadmap|future|criteri(?:a|on)|requirements?"
+    r"|targets|our target|aims? to|next (?:quarter|year|release|version)"
     r"|(?<!as )(?<!as we )expect(?:ed|ations?)?(?! calibration)|et al"
 )
 CONDITIONAL = _cues(

@@ -14,7 +14,7 @@ from lossaudit.documents.words import UNKNOWN, Token
 
 _SPLIT = re.compile(
     r"(?i)(?:^|\bon (?:the )?)(validation|val|dev|development(?= )|out-of-(?:domain|distribution)|OOD)"
-    r"(?: (?:set|split|data|results|accuracy)\b|:?$)"
+    r"(?: (?:set|split|data|results|accuracy|evaluation|performance|metrics|scores|generali[sz]ation)\b|:?$)"
 )
 # A title such as "Long inputs" or "Ablations", under which the rows or the models are not the usual ones.
 _VARIANT = re.compile(
@@ -22,9 +22,11 @@ _VARIANT = re.compile(
     r"|(?:(?:very|results on) )?(?:short|long|hard|easy|difficult|rare|noisy|clean|small|large|adversarial|corrupted"
     r"|perturbed|synthetic|unseen|low-resource|multilingual|quantized|pilot|preliminary)(?:e?r|e?st)?(?: [\w-]+){1,2}"
     r"|(?:(?:zero|few)-shot|quanti[sz]ation|distillation|pruning|cross-validation)(?: results)?"
-    r"|[\w-]+ (?:subset|subgroup|only))[.:]?"
+    r"|(?:arabic|chinese|dutch|french|german|hindi|italian|japanese|korean|portuguese|russian|spanish)(?: results)?"
+    r"|[\w-]+ (?:subset|subgroup|only))(?: \([^()]*\))?[.:]?"
 )
 _TARGET = re.compile(r"(?i)\b(?:transfer\w*|generali[sz]\w+|results?|scores?) (?:to|for)\b")
+_TUNING = re.compile(r"(?i)\b(?:tun|select|cho[os]|pick|stopp|search|calibrat|hyper-?param|monitor|checkpoint)")
 _LONGEST_TITLE = 400
 # As in CIFAR-10, ImageNet and v0.2.
 _COINED = re.compile(r"[^\W\d_].*[A-Z\d].*")
@@ -40,6 +42,11 @@ _ORDINARY = re.compile(
 def is_ordinary(word: str) -> bool:
     """Whether it is a usual word of headings, which names no data."""
     return bool(_ORDINARY.fullmatch(word))
+
+
+def names_a_split(sentence: str) -> bool:
+    """As where results are from, rather than where a model was tuned."""
+    return bool(_SPLIT.search(sentence)) and not _TUNING.search(sentence)
 
 
 def named_dataset(text: str, tokens: Sequence[Token]) -> Dataset | None:

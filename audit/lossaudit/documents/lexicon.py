@@ -24,7 +24,9 @@ _ACCURATE, _INACCURATE = Degree(1, loss="accuracy"), Degree(-1, loss="accuracy")
 _SYSTEM = "model|method|system|approach|classifier|algorithm|forecaster|predictor|regressor"
 _SYSTEMS = _SYSTEM.replace("|", "s|") + "s"
 _TRIED = "|evaluated|tested|compared|considered"
-_SIZES = list(enumerate(["two", "three", "four", "five", "six"], 2))
+COUNTS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
+# What a number does in a slice. With none, it does so under some other condition.
+MOVES = "drops to, falls to, dips to, rises to, climbs to"
 
 # Each entry is (symbol, meaning, phrases). In a phrase, {a|b} is a choice.
 _ENTRIES: list[tuple[str, Any, str]] = [
@@ -65,8 +67,9 @@ _ENTRIES: list[tuple[str, Any, str]] = [
      f"{{every|any}} other {{{_SYSTEM}}} {{{_TRIED}}}, {{all|the|all the}} {{others|alternatives|competitors}}, "
      "the rest, {any|each} of the {others|other models}, the remaining models"),
     *(("K", size, f"{{of|among|out of}} {{the|all|all the|these|our}} {word} {{{_TRIED}}} {{{_SYSTEMS}|}} {{{_TRIED}}}")
-      for size, word in _SIZES),
-    *(("E", size + 1, f"{{the|all}} {{other {word}|{word} other}} {{{_SYSTEMS}|}}") for size, word in _SIZES),
+      for word, size in COUNTS.items()),
+    *(("E", size + 1, f"{{the|all}} {{other {word}|{word} other}} {{{_SYSTEMS}|}}")
+      for word, size in COUNTS.items()),
     ("E", 3, f"both other {{{_SYSTEMS}}}, both {{baselines|competitors|alternatives|others}}"),
     ("?", None, "a {top|best|winner|lowest|highest}, a {dataset|benchmark|split|set}, "
      "{best|strongest|top|worst|weakest|most accurate|least accurate|best-performing} baseline"),
@@ -85,6 +88,7 @@ _ENTRIES: list[tuple[str, Any, str]] = [
     ("i", None, "is, are, was, were, remains, remained, stays, stayed, equals, {proves|proved} {to be|}, "
      "{turns|turned} out to be, {emerges|emerged|stands out} as, {stands|stood|sits|comes in|came in} at, being, "
      "be, {comes|came} {out at|out to|to}, {amounts|amounted} to"),
+    ("i", None, MOVES),
     ("h", None, "has, have, had, having, {achiev|scor|produc|provid|demonstrat|manag}{ed|ing}, "
      "{achiev|produc|provid|demonstrat|manag}{e|es}, {reach}{|es|ed|ing}, "
      "{obtain|attain|yield|record|post|deliver|show|exhibit|offer|perform|maintain}{|s|ed|ing}, "
@@ -109,8 +113,8 @@ _ENTRIES: list[tuple[str, Any, str]] = [
     ("C", LOWER, "lower, fewer, less"),
     ("C", _LARGER, "larger, bigger"),
     ("C", _SMALLER, "smaller"),
-    ("C", _ACCURATE, "more {accurate|accurately}"),
-    ("C", _INACCURATE, "less {accurate|accurately}"),
+    ("C", _ACCURATE, "more {accurate|accurately}, fewer {errors|mistakes}"),
+    ("C", _INACCURATE, "less {accurate|accurately}, more {errors|mistakes}"),
     ("I", BETTER, "improve, improves, improved, improving, improvement, gain, gains, advantage, edge"),
     ("I", HIGHER, "{increas|rais}{e|es|ed|ing}, {boost|lift}{|s|ed|ing}"),
     ("I", LOWER, "{reduc|decreas}{e|es|ed|ing}, lowers, lowered, lowering, cut, cuts, cutting, reduction"),

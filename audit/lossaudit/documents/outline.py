@@ -18,8 +18,9 @@ from lossaudit.documents.tables import ReadTable
 
 _CAPTION = re.compile(r"(?:table|tab\.) ?\w{0,4}[.:]", re.IGNORECASE)
 _POINTER = re.compile(
-    r"\b(?:below|following|follows?|(?:this|the) table|(?:numbers|results|scores) (?:on|for))\b", re.IGNORECASE
+    r"\b(?:below|following|follows?|(?:this|the) table|(?:numbers|results|scores) (?:on|for|are))\b", re.IGNORECASE
 )
+_LEGEND = re.compile(r"(?:higher|lower) is better\.$|(?:the )?best\b[\w ]{0,30} bold\.$", re.IGNORECASE)
 _NOTE_LENGTH = 600
 _NO_FILE, _ADD_FILE = "it names no file", "create the file before the audit, or correct its name"
 
@@ -146,7 +147,9 @@ def _introduction(text: str, *, before_table: bool, is_result: bool) -> str | No
     is_title = len(text) < 80 and not text.endswith((".", "!", "?")) and (before_table or not is_result)
     if is_title or (before_table and _CAPTION.match(text)):
         return text
-    last = text.rpartition(". ")[2]
+    opening, _, last = text.rpartition(". ")
+    if before_table and _LEGEND.match(last):
+        last = opening.rpartition(". ")[2]
     return last if text.endswith(":") or (before_table and _POINTER.search(last)) else None
 
 

@@ -11,6 +11,7 @@ from lossaudit.documents.clauses import Reading
 from lossaudit.documents.context import Context, still_of
 from lossaudit.documents.cues import CITED, FOOTNOTE
 from lossaudit.documents.grammar import parse, spell
+from lossaudit.documents.lexicon import COUNTS
 from lossaudit.documents.names import Names
 from lossaudit.documents.numbers import ORNAMENT
 from lossaudit.documents.roles import NAME_THE_SLICE, NO_RIVAL, Roles, assign_roles
@@ -51,6 +52,8 @@ _SPELLINGS = {
     r"\((± ?[\d.]+%?)\)": r"\1",
     r"(?<=\d) ?% absolute\b|(?<=\d) absolute points\b": " percentage points",
     r"(?<=\d) ([A-Za-z]\w+)(?<!percentage) points\b": r" points in \1",
+    r"correctly (?:classifies|answers|predicts|labels) ([\d.]+ ?%) of (?:the|all)(?: test)? "
+    r"(?:examples|questions|samples)\b": r"reaches \1 accuracy",
     r"^(\w+)-wise\b": r"on \1",
 }
 # A remark that explains or draws a moral, after the claim itself.
@@ -72,12 +75,20 @@ _RETRACTION = re.compile(
     r"(?: (?:difference|gap|margin|claim|result|number|figure|conclusion|statement|lead)s?)?(?:, however,)? "
     r"(?:(?:is|was|are|were|turned out(?: to be)?|proved) (?:\w+ly |well )?(?:false|wrong|incorrect|a mistake|a bug"
     r"|an artifact|outdated|insignificant|within (?:the )?(?:noise|margin of error|error)"
-    r"|not (?:\w+ly )?(?:true|so|the case|significant|supported))|(?:does|did) not (?:hold|replicate))\b",
+    r"|not (?:\w+ly )?(?:true|so|the case|significant|supported))|(?:does|did) not (?:hold|replicate))\b"
+    r"|(?:at least,? )?(?:this|that|these)\b.{0,60}\b(?:what we (?:had )?(?:assumed|hoped|thought|believed)|leaked"
+    r"|(?:comes?|came|is|are|was|were) from an? (?:earlier|older|previous|different)|be (?:ignored|disregarded))\b"
+    r"|(?:(?:however|but|yet),? )?we (?:could not|couldn't|cannot|failed to|were unable to) "
+    r"(?:reproduce|replicate|confirm|verify) (?:this|that|these|it)\b",
     re.IGNORECASE,
 )
 _THEREFORE = re.compile(r"(?:It (?:is |has )?)?(?:therefore|thus|hence|so|consequently|as a result)\b", re.IGNORECASE)
 # Symbols of sentences such as "A has state-of-the-art accuracy" and "A dominates B on accuracy".
 _HAS = re.compile("M.?[hI].{0,3}L|M[T?]{1,2}M.{0,2}L|L.{0,2}MTM")
+_ALL = re.compile(
+    r"(?i)\b(?:both|all (?P<count>\w+)) "
+    r"(?:metrics|measures|(?P<models>models)(?= (?:score|reach|achieve|exceed|have|stay)))\b"
+)
 _PLACE = re.compile(r"(?i)second|third|fourth|fifth|runner-up|\d(?:nd|rd|th)")
 _HEDGES = {
     "it is a question": r"\?",
@@ -160,7 +171,7 @@ class SentenceReader:
         sentence = _ASIDE.sub(" ", sentence).strip().rstrip(".!;, ")
         for spelling, plain in _SPELLINGS.items():
             sentence = re.sub(spelling, plain, sentence)
-        return tokenize(sentence, self._names)
+        return tokenize(_spelled_out(sentence, self._names), self._names)
 
     def _read_all(self, sentence: str) -> Reading:
         choices = self._tokens(sentence)
@@ -196,6 +207,17 @@ class SentenceReader:
     def _hint(self, tokens: list[list[Token]]) -> str | None:
         unknown = [options[0].text for options in tokens if options[0].symbol == UNKNOWN]
         return self._names.alias_hint([word for word in unknown if len(word) > 2]) if len(unknown) < 3 else None
+
+
+def _spelled_out(sentence: str, names: Names) -> str:
+    """With "both metrics" and "all three models" as their names, where the data has just so many."""
+
+    def listed(match: re.Match[str]) -> str:
+        found = list(names.vocabulary.models if match["models"] else names.vocabulary.losses)
+        is_all = len(found) == COUNTS.get((match["count"] or "two").lower())
+        return f"{', '.join(found[:-1])} and {found[-1]}" if is_all else match[0]
+
+    return _ALL.sub(listed, sentence)
 
 
 def may_hold_a_result(text: str, names: Names) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
-from lossaudit.documents.lexicon import PHRASES
+from lossaudit.documents.lexicon import COUNTS, PHRASES
 from lossaudit.documents.names import Index, Names, joined, key
 from lossaudit.documents.numbers import PLUS_MINUS, UNSIGNED, Figure, Unit, plain_signs
 
@@ -49,15 +49,24 @@ def tokenize(text: str, names: Names) -> list[list[Token]]:
         ]
         match = pieces[start].match
         if match[0].lower() in ("every", "each", "all") and start + 1 < len(pieces):
-            word = pieces[start + 1].match[0]
-            if column := names.slice_columns.find(word) or names.slice_columns.find(word.removesuffix("s")):
-                found.append((start + 2, Token(EVERY_SLICE, f"{match[0]} {word}", column)))
+            found += _every_slice(pieces, start, names)
         if match["number"]:
             found.append((start + 1, Token(NUMBER, match[0], _figure(match))))
         end = max((end for end, _ in found), default=start + 1)
         choices.append([token for last, token in found if last == end] or [Token(UNKNOWN, match[0])])
         start = end
     return choices
+
+
+def _every_slice(pieces: list[_Piece], start: int, names: Names) -> list[tuple[int, Token]]:
+    """As in "every topic", or in "all three topics" where there are three."""
+    words = [piece.match[0] for piece in pieces[start : start + 3]]
+    count = COUNTS.get(words[1])
+    words = words if count else words[:2]
+    column = names.slice_columns.find(words[-1]) or names.slice_columns.find(words[-1].removesuffix("s"))
+    if not column or count not in (None, len(names.vocabulary.slices[column])):
+        return []
+    return [(start + len(words), Token(EVERY_SLICE, " ".join(words), column))]
 
 
 def _figure(match: re.Match[str]) -> Figure:
@@ -94,7 +103,9 @@ def _phrase(pieces: list[_Piece], start: int, names: Names) -> list[tuple[int, T
     found: list[tuple[int, Token]] = []
     phrase = ""
     for end, piece in enumerate(pieces[start : start + _LONGEST], start + 1):
-        if phrase and piece.key != "a" and _named(MODEL, names.models, pieces, end - 1):
+        # "Fewer errors" is about accuracy only where no loss goes by that name.
+        index = names.losses if piece.key in ("errors", "mistakes") else names.models
+        if phrase and piece.key != "a" and _named(UNKNOWN, index, pieces, end - 1):
             break
         phrase = f"{phrase} {piece.match[0].lower()}".lstrip()
         if phrase in PHRASES:
