@@ -149,3 +149,61 @@ def test_shared_rows_are_counted_as_rows_among_clusters(block_bytes, monkeypatch
     better = claim("better", "a", "b", "rate", scope="observed")
     report = audit(rows, {"rate": {}}, better, data={"cluster": "user"})
     assert findings(report, "unpaired-observations")[0].evidence["shared_observations"] == 89
+
+
+@pytest.mark.parametrize("lose", ["rows", "values"])
+@pytest.mark.parametrize("own_seeds", [False, True])
+def test_losing_the_errors_of_a_bad_seed_leaves_its_spread(lose, own_seeds):
+    ids, errors = np.arange(1000), {"a": (100, 100, 250), "b": (300, 300, 300)}
+    rows = pd.concat(
+        [
+            pd.DataFrame(
+                {"model": model, "id": ids, "run": f"{model * own_seeds}{run}", "zero_one": 1.0 * (ids < wrong)}
+            )
+            for model in errors
+            for run, wrong in enumerate(errors[model])
+        ],
+        ignore_index=True,
+    )
+    is_lost = (rows.model == "a") & (rows.id >= 100) & (rows.zero_one == 1)
+    kept = rows[~is_lost] if lose == "rows" else rows.assign(zero_one=rows.zero_one.mask(is_lost))
+    claims = claim("better", "a", "b"), claim("at-most", "a", value=0.22, id="d")
+    whole, damaged = (audit(each, None, *claims, data={"repeat": "run"}).claims for each in (rows, kept))
+    assert [found.verdict for found in damaged] == ["unsupported"] * 2
+    assert [found.interval[1] for found in damaged] == pytest.approx([found.interval[1] for found in whole])
+
+
+def test_own_seeds_that_each_lost_a_row_are_no_resampled_splits():
+    rows = pd.DataFrame(
+        [
+            {"model": model, "id": id, "run": f"{model}{run}", "cost": float(id == run) if model == "a" else 0.05}
+            for model in "ab"
+            for id in range(10)
+            for run in range(3)
+        ]
+    )
+    better, data = claim("better", "a", "b", "cost"), EXACT | {"repeat": "run"}
+    assert verdicts(audit(rows[rows.cost < 1], {"cost": {"bounds": [0, 1]}}, better, data=data)) == {"c": "unsupported"}
+
+
+@pytest.mark.parametrize("light", [0, 1])
+@pytest.mark.parametrize("losers", ["a", "ab"])
+def test_a_lost_repeat_may_be_the_heavy_one(light, losers):
+    rows = pd.DataFrame(
+        [
+            {"model": model, "id": id, "run": run, "w": (light, 9)[run], "zero_one": float(run and not id)}
+            for model in "ab"
+            for id in range(4)
+            for run in range(2)
+        ]
+    )
+    kept = rows[(rows.zero_one == 0) | ~rows.model.isin(list(losers))]
+    data = EXACT | {"repeat": "run", "repeat_is": "sampling", "weight": "w"}
+    assert verdicts(audit(kept, None, claim("at-most", "a", value=0.2), data=data)) == {"c": "unsupported"}
+
+
+def test_models_that_weigh_their_runs_differently_are_misaligned():
+    rows = scored("shared seeds", skills=(3, 0))
+    rows = rows.assign(w=np.where(rows.model == "a", 1 + rows.run, 3 - rows.run))
+    report = audit(rows, AUC, claim("better", "a", "b", "auc"), data=SCORES | {"weight": "w"})
+    assert (verdicts(report), rules_of(report)) == ({"c": "unsupported"}, {"misaligned-observations"})

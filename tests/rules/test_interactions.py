@@ -183,3 +183,32 @@ def test_a_bound_just_past_the_claim_does_not_print_like_it():
     losses = {"hinge": {"kind": "hinge", "surrogate_for": "zero_one"}, "zero_one": {"source": "none"}}
     report = audit(table(hinge={"a": [0.16004]}), losses, claim("at-most", value=0.16), data=EXACT)
     assert "0.16004" in findings(report, "surrogate-bound")[0].message
+
+
+def test_a_ratio_that_is_misaligned_lies_within_its_bounds():
+    rows = table(x={"a": [0.5, 0.5], "b": [0.5, 0.5]}, gold={"a": [1, 1], "b": [1, 2]})
+    losses, at_most = {"x": {"bounds": [0.1, 1], "relative_to": "b"}}, claim("at-most", "a", loss="x", value=0.6)
+    (found,) = audit(rows, losses, at_most, data=EXACT | {"same": ["gold"]}).claims
+    assert (found.verdict, found.interval[1]) == ("unsupported", pytest.approx((1 + 10) / 2))
+
+
+def test_a_denominator_is_not_borrowed_from_a_model_that_counts_otherwise():
+    rows = table(x={"a": [50, 0, 0, 0], "b": [0] * 4}, tokens={"a": [50, 1, 2, 3], "b": [1, 5, 6, 7]}).iloc[1:]
+    losses, at_most = {"x": {"per": "tokens", "bounds": [0, 1]}}, claim("at-most", "a", loss="x", value=0.2)
+    assert audit(rows, losses, at_most, data=EXACT).claims[0].verdict == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("rival", "weights", "data", "rule"),
+    [
+        ([0.0] * 10, [1] * 9 + [1000], {"weight": "w"}, "misaligned-observations"),
+        ([np.nan] * 9 + [0.0], [1] * 10, {"missing": "drop"}, "unpaired-observations"),
+        ([np.nan] * 9 + [0.0], [1] * 10, {}, None),
+    ],
+)
+def test_an_excess_risk_caps_only_a_comparison_on_the_same_rows(rival, weights, data, rule):
+    rows = table(x={"a": [0.0] * 9 + [1], "b": rival}, w={"a": [1] * 10, "b": weights})
+    losses = {"x": {"kind": "hinge", "surrogate_for": "zero_one"}, "zero_one": {"source": "none"}}
+    report = audit(rows, losses, claim("no-worse", "a", "b", margin=0.2, via="x"), data=EXACT | data)
+    assert report.claims[0].verdict == ("unsupported" if rule else "supported")
+    assert [finding.rule for finding in report.findings if finding.claim == "c"] == ([rule] if rule else [])

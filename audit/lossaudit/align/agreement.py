@@ -3,6 +3,7 @@
 import numpy as np
 
 from lossaudit.align.block import Dispute, Repeats
+from lossaudit.align.weights import mean_weights
 from lossaudit.arrays import Bools, Floats
 
 
@@ -37,6 +38,19 @@ def agree_on_labels(codes: Floats, repeats: Repeats | None, rounding: float = 0.
     if by_column is not None:
         odd = odd | (varies & np.logical_or.reduceat(by_column.odd, repeats.starts, axis=1))
     return _on_their_own(least, odd) if odd.any() else None
+
+
+def agree_on_weights(weights: Floats, repeats: Repeats | None, rounding: float) -> tuple[Floats, Dispute | None]:
+    """As `agree`, on each observation's mean weight. Models must also share it out alike among its repeats."""
+    means = mean_weights(weights, repeats)
+    usual, dispute = agree(means, rounding)
+    by_column = None if repeats is None else agree(mean_weights(weights, None), rounding)[1]
+    if repeats is None or by_column is None:
+        return usual, dispute
+    odd = np.logical_or.reduceat(by_column.odd, repeats.starts, axis=1)
+    if dispute is None:
+        return usual, _on_their_own(means, odd)
+    return usual, _on_their_own(means, odd | dispute.odd) if (odd & ~dispute.odd).any() else dispute
 
 
 def agree_on_place(codes: Floats, repeats: Repeats | None) -> tuple[Floats, Dispute | None]:

@@ -6,13 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from lossaudit.align import keys
-from lossaudit.align.agreement import agree, agree_on_labels, agree_on_place
+from lossaudit.align.agreement import agree_on_labels, agree_on_place, agree_on_weights
 from lossaudit.align.block import Block, Dispute, Repeats
 from lossaudit.align.fragment import Fragment, column_of, joined
 from lossaudit.align.frame import Frame
 from lossaudit.align.labels import encode, first_equals, word_codes
 from lossaudit.align.layout import Layout, cut_to_size, lay_out, parts_needed
-from lossaudit.align.weights import mean_weights
 from lossaudit.arrays import Floats, Ints
 from lossaudit.buffers import from_numpy
 from lossaudit.catalogue.columns import FIRST_TEXT_CODE
@@ -58,8 +57,8 @@ def _build(layout: Layout) -> Block:
         disputes[data.outcome] = agree_on_labels(outcomes, repeats, 0 if is_text else rounding(keys.OUTCOME))
     consensus = {}
     for column in sorted(filter(None, {data.weight, *(loss.per for loss in frame.plan.row_losses)})):
-        weights = mean_weights(matrices[keys.number(column)], repeats)
-        consensus[column], disputes[column] = agree(weights, rounding(keys.number(column)))
+        key = keys.number(column)
+        consensus[column], disputes[column] = agree_on_weights(matrices[key], repeats, rounding(key))
     groups: dict[str, Ints] = {}
     clusters = None
     for column in frame.plan.group_columns:

@@ -89,12 +89,13 @@ class Frame:
         """By repeat: whether an id that no model has in it was no part of its test set, rather than lost.
 
         Models that share a training run vouch for its test set. A run that only one model has counts as complete
-        if that model's runs are all of one size, as resampled splits are and runs that lost rows are not.
+        if that model's runs are all as large as any, as resampled splits are and runs that lost rows are not.
         """
         repeat_is, has_run = self.plan.data.repeat_is, self.run_sizes > 0
         if repeat_is != "training":
             return np.full(len(self.runs), repeat_is == "resampling")
-        return (has_run.sum(axis=0) > 1) | has_run[self.run_size_spread == 0].any(axis=0)
+        are_full = (self.run_size_spread == 0) & (self.run_sizes.max(axis=1) == self.run_sizes.max())
+        return (has_run.sum(axis=0) > 1) | has_run[are_full].any(axis=0)
 
     @cached_property
     def run_size_spread(self) -> Floats:

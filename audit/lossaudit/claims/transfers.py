@@ -10,7 +10,7 @@ import numpy as np
 from lossaudit.arrays import Floats
 from lossaudit.claims.conditions import ROUNDING, Condition
 from lossaudit.claims.regions import quantity_name
-from lossaudit.evidence.estimate import End, Estimate, Evidence, Observed
+from lossaudit.evidence.estimate import End, Estimate, Evidence, Gaps, Observed
 from lossaudit.plan import Line, Loss, View
 from lossaudit.report import Guarantee
 from lossaudit.words import number, span
@@ -110,11 +110,20 @@ class CappedEvidence(Evidence):
         found = self.source.estimate(first, None, level)
         cap = found.high._replace(at=self._cap(found.high.at), best_case=self._cap(found.high.best_case))
         tolerance = cap.at - self._cap(found.high.at - found.tolerance) if math.isfinite(cap.at) else 0.0
+        if second is not None and (gaps := self._unshared(first, second)):
+            found = replace(found, gaps=gaps, units=0)
+            cap, tolerance = End(math.inf, cap.guarantee, -math.inf, is_open=True), 0.0
         # No error rate or excess is below 0, and no difference of error rates below −1.
         low, high = _open_end(0.0 if second is None else -1.0), cap
         if self.loss.higher_is_better and not (self._of_excess and second is None):
             low, high = cap.mapped(-1, 1.0 if second is None else 0.0), _open_end(1.0)
         return replace(found, value=math.nan, low=low, high=high, tolerance=tolerance, standard_error=math.nan)
+
+    def _unshared(self, first: int, second: int) -> Gaps | None:
+        """The cap is over the model's own rows, so it says nothing of a comparison on other rows or weights."""
+        gaps = self.source.estimate(first, second, None).gaps
+        drops_own_rows = self.drops_gaps and gaps.unpaired and self.source.estimate(second, None, None).gaps.unpaired
+        return gaps if gaps.misaligned or drops_own_rows else None
 
     def derivation(self, first: int, second: int | None, level: float | None, ratio: float) -> list[str]:
         found = self.source.estimate(first, None, level)
@@ -122,7 +131,9 @@ class CappedEvidence(Evidence):
             _source_step(self.source, Condition(first, None), found),
             f"{self._theorem}. A risk of {number(found.high.at)} gives {_rounded_up(self._cap(found.high.at))}.",
         ]
-        if second is not None:
+        if second is not None and self._unshared(first, second):
+            steps.append(f"That is over the rows of {self.models[first]}, and the comparison is over others.")
+        elif second is not None:
             rival, model = self.models[second], self.models[first]
             steps.append(f"Since {rival} cannot beat the best possible, {model} trails it by no more than that.")
         elif self.loss.higher_is_better and not self._of_excess:

@@ -135,8 +135,9 @@ class Book:
 
             return TableEvidence(frame, loss, view, self.summaries[Gather(loss)], absent, vetoes)
         totals = Totals(self.summaries[Moments(loss, grouping)], cells_of(frame, view))
-        runs = None
-        if (run_sums := RunSums(loss, grouping)) in reducers:
-            runs = RunSpread.of(self.summaries[run_sums], totals.cells, frame.baseline(loss))
         quantities = Quantities(frame, loss, grouping, totals, absent, vetoes.trusts_bounds, view.macro is not None)
+        runs: list[RunSpread] = []
+        if (run_sums := RunSums(loss, grouping)) in reducers:
+            fills = [None, None] if frame.plan.data.missing == "drop" else list(quantities.bounds)
+            runs = [RunSpread.of(self.summaries[run_sums], totals.cells, frame.baseline(loss), fill) for fill in fills]
         return MeanEvidence(view, quantities, runs, vetoes, self._refiner)

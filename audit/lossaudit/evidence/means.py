@@ -31,7 +31,8 @@ class SharedRows(NamedTuple):
 
 
 class MeanEvidence(Evidence):
-    def __init__(self, view: View, quantities: Quantities, runs: RunSpread | None, vetoes: Vetoes, refiner: Refiner):
+    def __init__(self, view: View, quantities: Quantities, runs: list[RunSpread], vetoes: Vetoes, refiner: Refiner):
+        """`runs` is empty, or holds the training runs with their gaps filled low and then high."""
         self.loss, self.view, self.models = quantities.loss, view, quantities.frame.models
         self._quantities, self._runs = quantities, runs
         self._data, self._own = quantities.frame.plan.data, quantities.totals.own
@@ -79,7 +80,7 @@ class MeanEvidence(Evidence):
                 reach=(float(least[at]), float(most[at])),
                 units=int(high.units[at]),
                 standard_error=float(errors[at]),
-                between_runs=float(high.between_runs[at]),
+                between_runs=float(max(high.between_runs[at], low.between_runs[at])),
                 gaps=gaps[at],
                 infinite=tuple(self.models[model] for model in involved[:, at] if self._is_infinite[model]),
             )
@@ -150,8 +151,9 @@ class MeanEvidence(Evidence):
         unknown = quantities.is_unknown(first, second, fill)
         uppers = self._rows.uppers(first, second, ratio, fill, sign, level, sharp_at, vetoed | unknown)
         top = sign * quantities.extreme(first, second, ratio, sign > 0)
-        if level is not None and self._runs is not None:
-            uppers.between_runs = self._runs.half_width(first, second, ratio, level)
+        if level is not None and self._runs:
+            own, others = self._runs[::-1] if fills_high else self._runs
+            uppers.between_runs = own.half_width(first, second, ratio, level, others)
             uppers.bound = np.fmax(uppers.bound, uppers.mean + uppers.between_runs)
             uppers.is_approximate[:] = True
         uppers.is_open |= unknown

@@ -100,6 +100,8 @@ class Quantities:
         data = self.frame.plan.data
         has_weights = any((data.weight, data.cluster, self.loss.per, self.is_macro))
         unknown_weight = (self.totals.own.unknown_weight > 0) | (self.absent > 0 and has_weights)
+        # A lost row borrows the others' weight, which is a guess where models are seen to differ.
+        unknown_weight |= self.has_gaps & self.totals.own.odd_weight.any()
         was_filled_wrongly = self.bounds != self.frame.row_bounds(self.loss)
         return unknown_weight | (self.has_gaps & (np.isinf(self.bounds) | was_filled_wrongly))
 

@@ -20,9 +20,12 @@ class RunSpread:
     baseline: int | None
 
     @classmethod
-    def of(cls, sums: Floats, cells: Ints, baseline: int | None) -> "RunSpread":
-        """From the result of `RunSums`. Each of a view's cells counts equally."""
-        total, weight = sums[:, :, cells]
+    def of(cls, sums: Floats, cells: Ints, baseline: int | None, fill: Floats | None = None) -> "RunSpread":
+        """From the result of `RunSums`, with gaps at each model's `fill`. Each of a view's cells counts equally."""
+        total, weight, missing = sums[:, :, cells]
+        if fill is not None:
+            is_finite = np.isfinite(fill)[:, None, None]
+            total, weight = total + missing * np.where(is_finite, fill[:, None, None], 0), weight + missing * is_finite
         has_rows = weight > 0
         with np.errstate(all="ignore"):
             by_cell = np.where(has_rows, total / weight, 0)
@@ -34,10 +37,13 @@ class RunSpread:
             variance = np.nansum(deviations**2, axis=1) / np.maximum(runs - 1, 1)
         return cls(centre + deviations, runs, variance, baseline)
 
-    def half_width(self, first: Ints, second: Ints, ratio: float, level: float) -> Floats:
+    def half_width(self, first: Ints, second: Ints, ratio: float, level: float, others: "RunSpread") -> Floats:
+        """`others` holds the runs of `second`, whose gaps are filled the other way."""
         variance, runs = self.variance, self.runs
         if is_alone(second):
             if self.baseline is None:
                 return welch_half_width(variance[first], runs[first], 0.0, np.inf, level)
             second, ratio = np.full_like(first, self.baseline), 1.0
-        return welch_half_width(variance[first], runs[first], ratio**2 * variance[second], runs[second], level)
+        return welch_half_width(
+            variance[first], runs[first], ratio**2 * others.variance[second], others.runs[second], level
+        )

@@ -194,7 +194,7 @@ class TableEvidence(Evidence):
             reach=reach,
             units=average.units,
             standard_error=average.standard_error,
-            between_runs=between_runs,
+            between_runs=float(between_runs.max()),
             gaps=self._gaps(involved, average.lacking),
         )
 
@@ -258,18 +258,23 @@ class TableEvidence(Evidence):
         units = np.concatenate([np.unique(self._rows.unit[part.columns]) for part in self._parts])
         return len(np.unique(units)) == len(units)
 
-    def _between_runs(self, first: int, second: int | None, level: float | None, ratio: float) -> float:
+    def _between_runs(self, first: int, second: int | None, level: float | None, ratio: float) -> Floats:
+        """For the low end and the high one."""
         if level is None or not self._frame.plan.has_training_runs:
-            return 0.0
+            return np.zeros(2)
         pair = np.array([first]), np.array([ALONE if second is None else second])
-        return float(self._runs.half_width(*pair, ratio, level)[0])
+        low, high = self._runs
+        return np.concatenate([low.half_width(*pair, ratio, level, high), high.half_width(*pair, ratio, level, low)])
 
     @cached_property
-    def _runs(self) -> RunSpread:
+    def _runs(self) -> list[RunSpread]:
+        """With gaps filled low, and high."""
         cells = {cell: place for place, cell in enumerate(sorted({part.cell for part in self._parts}))}
-        sums = np.zeros((2, len(self.models), len(cells), len(self._frame.runs)))
+        sums = np.zeros((2, 3, len(self.models), len(cells), len(self._frame.runs)))
         for model in range(len(self.models)):
             for part in self._parts_of(model):
-                if not math.isnan(value := part.metric.value(model)):
-                    sums[:, model, cells[part.cell], part.run] = value, 1
-        return RunSpread.of(sums, np.arange(len(cells)), None)
+                drop = self.drops_gaps or bool(self._has_own_folds[model])
+                found = part.metric.interval(model, None, _ANY_LEVEL, exact=True, drop=drop)
+                if not math.isnan(found.estimate):
+                    sums[:, :2, model, cells[part.cell], part.run] = (found.low, 1), (found.high, 1)
+        return [RunSpread.of(filled, np.arange(len(cells)), None) for filled in sums]

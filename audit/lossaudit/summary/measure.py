@@ -42,6 +42,8 @@ class Measured:
     void: Bools | None = None
     # The model differs from most in some column that should agree.
     odd: Bools | None = None
+    # It differs in a weight or a denominator.
+    odd_weight: Bools | None = None
 
     def take(self, observations: Ints | slice) -> "Measured":
         arrays = {name: array for name, array in vars(self).items() if array is not None}
@@ -133,10 +135,14 @@ def _measure(block: Block, loss: Loss) -> Measured:
     value[absent | np.isinf(value)] = 0
     others_with_row = has_row.sum(axis=0, dtype=np.int16) - has_row
     is_unknown = np.isnan(weights) & usable
-    if block.repeats is not None and weight is not None:
-        is_unknown |= gap & np.isnan(share_of_repeats(block, loss))
-    cells = np.nonzero(gap)
-    low, high = (_filled(value, cells, end[cells]) for end in (rows.low, rows.high))
+    if block.repeats is not None and weight is not None and rows.lacking is not None:
+        applies = block.applies(loss)
+        is_unweighed = usable & rows.lacking & np.isnan(share_of_repeats(block, loss)) & (applies is None or applies)
+        gap, is_unknown = gap | is_unweighed, is_unknown | is_unweighed
+    cells, bounds = np.nonzero(gap), block.frame.row_bounds(loss)
+    low, high = (
+        _filled(value, cells, end[cells], bound) for end, bound in zip((rows.low, rows.high), bounds, strict=True)
+    )
     return Measured(
         value,
         low,
@@ -151,6 +157,7 @@ def _measure(block: Block, loss: Loss) -> Measured:
         minus_infinite=_either(counts & (rows.value == -np.inf)),
         void=void,
         odd=odd,
+        odd_weight=_either(*(disputes[column].odd for column in weight_columns(block, loss) if column in disputes)),
     )
 
 
@@ -215,9 +222,9 @@ def _is_finite(values: Floats | None) -> bool:
     return values is None or bool(np.isfinite(values.min()) and np.isfinite(values.max()))
 
 
-def _filled(value: Floats, cells: tuple[Ints, ...], fills: Floats) -> Floats:
-    """The values with these cells set, to 0 where the fill is not finite. A copy, unless that changes nothing."""
-    fills = np.where(np.isfinite(fills), fills, 0)
+def _filled(value: Floats, cells: tuple[Ints, ...], fills: Floats, bounds: Floats) -> Floats:
+    """The values with these cells set: to the fill, the model's bound or 0, whichever is first to be finite."""
+    fills = np.where(np.isfinite(fills), fills, np.where(np.isfinite(bounds), bounds, 0)[cells[0]])
     if (value[cells] == fills).all():
         return value
     filled = value.copy()

@@ -43,6 +43,7 @@ class OwnSums:
     minus_infinite: Floats
     void: Floats
     odd: Floats
+    odd_weight: Floats
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,7 @@ def _own_sums(measured: Measured, cells: Segments) -> OwnSums:
         minus_infinite=count(measured.minus_infinite),
         void=count(measured.void),
         odd=count(measured.odd),
+        odd_weight=count(measured.odd_weight),
     )
 
 

@@ -73,6 +73,8 @@ class Gather(Reducer[list[Predictions], Predictions]):
         if dispute_on_weight := block.disputes.get(data.weight or ""):
             has_none = np.isnan(dispute_on_weight.versions)
             odd_weight = dispute_on_weight.odd | (has_none & dispute_on_weight.odd.any(axis=0))
+        relative = relative_weights(block, loss)
+        shares = 1.0 if relative is None else np.nan_to_num(agree(relative)[0], nan=1)
         if (applies := block.applies(loss)) is not None:
             weight, odd_weight = np.where(applies, weight, 0), odd_weight & applies
         void = np.logical_or.reduce(block.copies > 1, axis=1)
@@ -82,14 +84,11 @@ class Gather(Reducer[list[Predictions], Predictions]):
         outcome = np.where(block.by_column(odd), np.nan, block.matrices[keys.classes(loss.name)])
         prediction = block.matrices[keys.definition(loss.name)]
         short, lost = _shortfalls(block, ~np.isnan(outcome) & ~np.isnan(prediction[:, :, 0]))
-        weight = block.by_column(weight)
-        if (relative := relative_weights(block, loss)) is not None:
-            weight = weight * np.nan_to_num(agree(relative)[0], nan=1)
         dispute_on_outcome = block.disputes.get(data.outcome or "")
         part = Predictions(
             outcome=outcome,
             prediction=prediction,
-            weight=weight,
+            weight=block.by_column(weight) * shares,
             unit=block.by_column(np.arange(block.observations) if block.clusters is None else block.clusters),
             run=np.zeros(block.observations, np.int32) if block.repeats is None else block.repeats.run,
             groups=block.by_column(groups.reshape(-1, block.observations)),

@@ -106,9 +106,9 @@ def share_of_repeats(block: Block, loss: Loss) -> Floats:
         return share
     is_weighed = np.all([~np.isnan(_valid(block, column)) for column in columns], axis=0)
     weighed = block.by_observation(is_weighed.astype(float))
-    # A lost repeat is taken to weigh what the others do, but one denominator does not show that they are alike.
+    # A lost repeat is taken to weigh what the others do, but one alone does not show that they are alike.
     are_alike = ~np.any([_varies(block, column) for column in columns], axis=0)
-    are_alike &= (weighed.max(axis=0) > 1) | (loss.per is None)
+    are_alike &= weighed.max(axis=0) > 1
     if (sizes := repeat_weights(block, loss)) is not None:
         total, held = (block.by_observation(np.where(rows, np.nan_to_num(sizes), 0)) for rows in (is_weighed, present))
         share = np.where(are_alike, share, np.divide(held, total, out=share.copy(), where=total > 0))

@@ -16,7 +16,7 @@ from lossaudit.summary.repeats import relative_weights
 
 @dataclass(frozen=True)
 class RunSums(Reducer[Floats, Floats]):
-    """Gives [weighted total, weight] × models × cells × runs."""
+    """Gives [weighted total, weight, missing weight] × models × cells × runs."""
 
     loss: Loss
     grouping: tuple[str, ...] = ()
@@ -27,15 +27,24 @@ class RunSums(Reducer[Floats, Floats]):
         rows = block.values(loss)
         if not loss.is_plain:
             rows = transform(block, loss, rows, block.by_column(averaged(block, loss).value))
-        weights = measure(block, loss).model_weights
+        measured, cell = measure(block, loss), cell_numbers(block, self.grouping)
+        bins = block.by_column(cell) * runs + block.repeats.run
+
+        def by_run(matrix: Floats) -> Floats:
+            return np.reshape([np.bincount(bins, line, cells * runs) for line in matrix], (-1, cells, runs))
+
         usable = np.isfinite(rows)
-        weights = usable * (1.0 if weights is None else block.by_column(weights))
+        weights = usable * (1.0 if measured.model_weights is None else block.by_column(measured.model_weights))
         if (relative := relative_weights(block, loss)) is not None:
             weights = weights * np.nan_to_num(relative)
-        bins = block.by_column(cell_numbers(block, self.grouping)) * runs + block.repeats.run
-        matrices = np.where(usable, rows, 0) * weights, weights
-        sums = [[np.bincount(bins, line, cells * runs) for line in matrix] for matrix in matrices]
-        return np.reshape(sums, (2, len(rows), cells, runs))
+        missing: Floats = np.zeros((len(rows), cells, runs))
+        if measured.gap is not None:
+            # An observation with a gap belongs in every run, or where runs are resampled, in those that test it.
+            gaps = measured.gap * measured.weight_matrix
+            anywhere = np.array([np.bincount(cell, line, cells) for line in gaps])[:, :, None]
+            due = np.where(block.frame.resampled_runs, by_run(block.by_column(gaps)), anywhere)
+            missing = (due - by_run(block.by_column(gaps) * usable)) * (block.frame.run_sizes > 0)[:, None]
+        return np.stack([by_run(np.where(usable, rows, 0) * weights), by_run(weights), missing])
 
     def merge(self, left: Floats, right: Floats) -> Floats:
         return left + right
