@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from lossaudit.arrays import Bools, Floats
 
+# So many rows usually show that every word of a dictionary is in use.
+PROBED_ROWS = 2**14
 _NUMPY_TYPES = {
     pa.from_numpy_dtype(np.dtype(code)).id: np.dtype(code) for code in (*np.typecodes["AllInteger"], *"efd")
 }

@@ -1,5 +1,6 @@
 """Arrow columns of labels as integer codes."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lossaudit.arrays import Bools, Ints
-from lossaudit.buffers import codes_of, decoded, from_numpy, view
+from lossaudit.buffers import PROBED_ROWS, codes_of, decoded, from_numpy, view
 
 NO_LABEL = "(missing)"
 _WORDS = pa.dictionary(pa.int32(), pa.string())
@@ -56,6 +57,13 @@ def count_words(columns: Sequence[pa.DictionaryArray]) -> dict[tuple[str, ...], 
         key = tuple(words[place] for words, place in zip(dictionaries, places, strict=True))
         combined[key] = combined.get(key, 0) + count
     return combined
+
+
+def distinct_words(columns: Sequence[pa.DictionaryArray]) -> Collection[tuple[str, ...]]:
+    """The combinations of values that occur. The first rows often show all that could."""
+    found = count_words([column[:PROBED_ROWS] for column in columns])
+    is_complete = len(found) == math.prod(len(column.dictionary) for column in columns)
+    return found if is_complete or len(columns[0]) <= PROBED_ROWS else count_words(columns)
 
 
 def encode(chunks: Sequence[pa.Array]) -> tuple[Ints, pa.Array]:

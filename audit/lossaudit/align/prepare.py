@@ -12,7 +12,7 @@ from lossaudit.align import keys
 from lossaudit.align.census import Census
 from lossaudit.align.definitions import add_definitions, select_rows
 from lossaudit.align.failures import failed_rows
-from lossaudit.align.labels import as_words, count_words, is_among
+from lossaudit.align.labels import as_words, count_words, distinct_words, is_among
 from lossaudit.arrays import Floats
 from lossaudit.buffers import decoded, from_numpy
 from lossaudit.errors import AuditError
@@ -94,7 +94,7 @@ class Preparation:
             columns[keys.group(column)] = words[column]
             seen = census.values.setdefault(column, set())
             counted = census.choices.get((column,)) if is_unfiltered else None
-            seen.update(value for (value,) in counted or count_words([words[column]]))
+            seen.update(value for (value,) in counted or distinct_words([words[column]]))
             limits.enforce(f"{batch.source}: column {column!r}", "values to slice by", len(seen), limits.SLICE_VALUES)
         if data.repeat is not None:
             columns[keys.REPEAT] = words[data.repeat]
@@ -115,7 +115,7 @@ class Preparation:
         plan, models = self.plan, as_words(batch.models)
         words = {column: as_words(batch.labels[column]) for column in self._words}
         for columns in plan.selections:
-            census.choices.setdefault(columns, set()).update(count_words([words[column] for column in columns]))
+            census.choices.setdefault(columns, set()).update(distinct_words([words[column] for column in columns]))
         tests = [] if plan.data.models is None else [is_among(models, plan.data.models)]
         if all(plan.row_filters):
             passes = [[is_among(words[key], [value]) for key, value in where.items()] for where in plan.row_filters]

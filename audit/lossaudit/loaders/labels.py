@@ -8,13 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lossaudit.buffers import coded, codes_of, decoded, flags, from_numpy, from_texts, view
+from lossaudit.buffers import PROBED_ROWS, coded, codes_of, decoded, flags, from_numpy, from_texts, view
 from lossaudit.declaration.values import as_label
 from lossaudit.loaders.numbers import as_floats
 from lossaudit.loaders.table import holds
-
-# So many rows usually show that every word of a dictionary is in use.
-_PROBED_ROWS = 2**14
 
 
 def as_integers(array: pa.Array) -> pa.Array:
@@ -88,7 +85,7 @@ def _tidied(array: pa.DictionaryArray, trim: bool) -> pa.DictionaryArray:
     if len(names) == 1 and not array.null_count and not names.null_count:
         return coded(codes, names)
     used = np.zeros(len(names) + 1, bool)
-    used[codes[:_PROBED_ROWS]] = True
+    used[codes[:PROBED_ROWS]] = True
     if not used[:-1].all():
         used[codes] = True
     distinct = _null_unless(names, used[:-1] & flags(names.is_valid())).dictionary_encode()

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import comb
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from lossaudit.stats.arrays import TINY, moderated, ratio, row_dots, row_reach
 
 NODES = 4
 _POWERS = np.arange(2 * NODES)
-_BINOMIAL = np.array([[comb(a, j) for a in _POWERS] for j in _POWERS], dtype=float)
 _EXCESS = np.maximum(_POWERS[:, None] - _POWERS, 0)  # [k, a] = k - a
 _MOMENT_NOISE = 1e-10
 
@@ -131,15 +129,21 @@ class Bulk:
         """The moments about another pivot and in other scales, by the binomial theorem."""
         occupied = self.units > 0
         stretch = _powers(self.scale * occupied / scale)
-        shift = _powers((self.pivot - pivot) * occupied * self.weight_scale / scale)
-        moved: Floats = (self._with_rows(rows) * stretch[:, None, :]) @ (shift[:, _EXCESS.T] * _BINOMIAL)
+        shift = (self.pivot - pivot) * occupied * self.weight_scale / scale
+        # Pascal's triangle, a line at a time, with the quantities along the last axis.
+        by_power = np.multiply(self._with_rows(rows).T, stretch.T[:, None, :], order="C")
+        for power in _POWERS[1:]:
+            by_power[power:] += shift * by_power[power - 1 : -1]
+        moved: Floats = by_power.T
         if rows > 1:
             moved *= _powers(self.weight_scale * occupied / weight_scale)[:, _EXCESS]
         return moved
 
 
 def _powers(base: Floats) -> Floats:
-    return np.vander(base, len(_POWERS), increasing=True).astype(float, copy=False)
+    table = np.ones((len(_POWERS), len(base)))
+    _fill_powers(table, base)
+    return table.T
 
 
 def _fill_powers(table: Floats, base: Floats) -> None:
