@@ -10,6 +10,7 @@ from typing import Any
 
 from lossaudit.catalogue import find_kind
 from lossaudit.declaration import Declaration, LossSpec, parse_declaration
+from lossaudit.declaration.read import FILE_NAME
 from lossaudit.errors import AuditError
 from lossaudit.files import shown_path, write_whole
 from lossaudit.loaders import Dataset, Request, redact
@@ -42,7 +43,7 @@ def write_starter(sources: Sequence[str], target: Path, declaration: Declaration
     write_whole(target.parent, {target.name: text})
     if any(redact(source) != source for source in sources):
         notes.append("Credentials and options in URLs were not written. Give them through the environment.")
-    command = "lossaudit check" if shown == "lossaudit.toml" else f"lossaudit check --config {shown}"
+    command = "lossaudit check" if shown == FILE_NAME else f"lossaudit check --config {shown}"
     return [*notes, f"Wrote {shown}. Add your claims to it, then run: {command}"]
 
 

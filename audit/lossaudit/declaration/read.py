@@ -36,6 +36,7 @@ _SECTIONS: dict[str, type[Table]] = {
     "models": ModelSpec,
     "claims": ClaimSpec,
     "documents": Document,
+    "ignore": Ignore,
 }
 _PROBLEMS_SHOWN = 5
 
@@ -119,7 +120,7 @@ def _key_of(location: KeyPath) -> KeyPath:
 def _problem(keys: KeyPath, errors: list[ErrorDetails]) -> str:
     first = errors[0]
     if first["type"] == "extra_forbidden":
-        table = Declaration if len(keys) == 1 else _SECTIONS.get(str(keys[0]), Ignore)
+        table = Declaration if len(keys) == 1 else _SECTIONS[str(keys[0])]
         return f"unknown key. {suggestion(str(keys[-1]), table.model_fields)}"
     if first["type"] == "missing" and first["loc"] == keys:
         return "this key is required"
