@@ -76,7 +76,7 @@ def upper_end(case, signs, level):
     mean = units.total.sum() / units.weight.sum()
     if "kind" in data:
         return mean
-    plan = SketchPlan(*np.array([[mean], [1.0], [10.0], [len(units)]]))
+    plan = SketchPlan(*np.array([[mean], [1.0], [len(units)]]))
     sketch = Sketch.of(plan, units.total.to_numpy()[None], units.weight.to_numpy(float))
     return upper_bounds(sketch, np.array([top]), np.array([level]))[0]
 

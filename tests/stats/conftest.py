@@ -13,7 +13,7 @@ def _sketch_of(sums, weights=None, blocks=1, **hints):
     residuals = (sums - centre[:, None] * sizes) * (sizes > 0)
     units = (sizes > 0).sum(axis=1)
     spread = np.hypot.reduce(residuals, axis=1, initial=0) / np.sqrt(units)
-    exact = {"centre": centre, "spread": spread, "reach": np.abs(residuals).max(axis=1), "units": units}
+    exact = {"centre": centre, "spread": spread, "units": units}
     plan = SketchPlan(**{name: value + np.zeros(len(sums)) for name, value in (exact | hints).items()})
     parts = np.array_split(np.arange(sums.shape[1]), blocks)
     sketches = [Sketch.of(plan, sums[:, part], None if weights is None else weights[..., part]) for part in parts]
@@ -24,7 +24,7 @@ def _sketch_of_counts(values, counts):
     counts = np.asarray(counts, dtype=float)
     units = counts.sum(axis=0)
     centre = np.array(values) @ counts / units
-    plan = SketchPlan(centre, np.zeros_like(units), np.full_like(units, 2), units)
+    plan = SketchPlan(centre, np.zeros_like(units), units)
     parts = [
         Sketch.of(plan, np.full((len(units), 1), float(value)), copies=count)
         for value, count in zip(values, counts, strict=True)

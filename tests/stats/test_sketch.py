@@ -35,7 +35,7 @@ def test_order_and_blocks_do_not_matter(sketch_of, rng, n, shape):
 
 @pytest.mark.parametrize(
     "hints",
-    [{"spread": 0}, {"spread": 1e9}, {"reach": 0}, {"units": 1}, {"units": 1e5}, {"centre": 1}, {"centre": np.nan}],
+    [{"spread": 0}, {"spread": 1e9}, {"units": 1}, {"units": 1e5}, {"centre": 1}, {"centre": np.nan}],
 )
 @pytest.mark.parametrize("n", [20, 3000])
 def test_wrong_hints_do_no_harm(sketch_of, rng, n, hints):
@@ -144,7 +144,7 @@ def test_parts_of_many_widths_are_sketched_as_each_alone(weighted):
     ]
 
     def plan(rows):
-        return SketchPlan(*np.full((4, rows), 100.0))
+        return SketchPlan(*np.full((3, rows), 100.0))
 
     together = Sketch.of_many(plan(13), parts)
     apart = Sketch.stack([Sketch.of(plan(len(sums)), sums, weights) for sums, weights in parts])

@@ -66,10 +66,9 @@ class Quantities:
         first, second, ratio, _ = (np.array(column) for column in zip(*quantities, strict=True))
         fill = quantities[0].fill
         spread = self.spread(first, second, ratio, fill)
-        reach = self.reach(first, second, ratio, spread)
         with np.errstate(all="ignore"):
             deviation = np.sqrt((spread.squares - spread.doubt) / spread.units)
-        hints = spread.mean, deviation, reach, spread.units
+        hints = spread.mean, deviation, spread.units
         plan = SketchPlan(*np.where(np.isfinite(hints), hints, 0))
         at_gap, zeros = self._at_gap(first, second, ratio, fill), np.zeros(len(first))
         # The four values that `zero_one_counts` counts, and last that of an absent observation.

@@ -34,16 +34,15 @@ class SketchPlan:
 
     centre: Floats  # about sum(S) / sum(W)
     spread: Floats  # about the rms of S - centre W
-    reach: Floats  # roughly at least the largest |S - centre W|
     units: Floats  # about the number of units in all blocks
 
     @classmethod
     def stack(cls, parts: Sequence[SketchPlan]) -> SketchPlan:
-        hints = [(part.centre, part.spread, part.reach, part.units) for part in parts]
+        hints = [(part.centre, part.spread, part.units) for part in parts]
         return cls(*(np.concatenate(hint) for hint in zip(*hints, strict=True)))
 
     def take(self, indices: Ints | slice) -> SketchPlan:
-        return SketchPlan(self.centre[indices], self.spread[indices], self.reach[indices], self.units[indices])
+        return SketchPlan(self.centre[indices], self.spread[indices], self.units[indices])
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,7 @@ class Sketch:
         if len(parts) == 1:
             return parts[0]
         if not parts:
-            return cls.of(SketchPlan(*np.empty((4, 0))), np.empty((0, 0)))
+            return cls.of(SketchPlan(*np.empty((3, 0))), np.empty((0, 0)))
         firsts = list(accumulate((len(part.plan.centre) for part in parts[:-1]), initial=0))
         return cls(
             SketchPlan.stack([part.plan for part in parts]),
