@@ -41,6 +41,10 @@ def loss_columns(declaration: Declaration) -> Iterator[tuple[KeyPath, str]]:
             yield ("losses", loss, "column") if spec.column else ("losses", loss), spec.column or loss
 
 
+def declared_columns(declaration: Declaration) -> list[tuple[KeyPath, str]]:
+    return [*named_columns(declaration), *loss_columns(declaration)]
+
+
 def with_layout(declaration: Declaration, tables: Sequence[Table], notes: list[str]) -> Declaration:
     """The declaration as tidy, where the tables have `metric` and `value` and no loss could be a column."""
     if declaration.data.has("layout") or not all(table.find("metric") and table.find("value") for table in tables):
@@ -92,7 +96,7 @@ def offered_losses(tables: Sequence[Table]) -> dict[str, list[str]]:
 
 def unused(declaration: Declaration, offered: Mapping[str, object]) -> list[str]:
     """Those of the offered columns that the declaration gives no role."""
-    taken = {folded(name) for _, name in (*named_columns(declaration), *loss_columns(declaration))}
+    taken = {folded(name) for _, name in declared_columns(declaration)}
     return [name for name in offered if folded(name) not in taken | {folded(declaration.data.model)}]
 
 

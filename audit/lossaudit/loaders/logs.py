@@ -14,6 +14,7 @@ from lossaudit.buffers import from_numpy, from_texts
 from lossaudit.declaration import Claim, Declaration, Location, LossSpec
 from lossaudit.declaration.models import Data
 from lossaudit.errors import AuditError
+from lossaudit.loaders.labels import as_text
 from lossaudit.loaders.memory import arrow_table
 from lossaudit.loaders.runs import Run
 from lossaudit.loaders.table import Table, folded
@@ -220,5 +221,4 @@ def _as_table(log: Logged, scores: Sequence[str]) -> Table:
 def _optional(texts: Sequence[object]) -> pa.Array:
     if not any(texts):
         return pa.nulls(len(texts), pa.string())
-    positions = from_numpy(np.arange(len(texts)), np.array([bool(text) for text in texts]))
-    return from_texts([str(text or "") for text in texts]).take(positions)
+    return as_text(from_texts([str(text or "") for text in texts]))

@@ -9,7 +9,14 @@ from lossaudit import limits
 from lossaudit.declaration import Declaration
 from lossaudit.declaration.models import KeyPath
 from lossaudit.errors import AuditError
-from lossaudit.loaders.completion import loss_columns, named_columns, offered_losses, with_id, with_layout, with_losses
+from lossaudit.loaders.completion import (
+    declared_columns,
+    named_columns,
+    offered_losses,
+    with_id,
+    with_layout,
+    with_losses,
+)
 from lossaudit.loaders.dataset import Dataset, Input, Piece
 from lossaudit.loaders.logs import from_logs
 from lossaudit.loaders.pieces import LongPiece, Roles
@@ -44,7 +51,7 @@ def dataset_of(declaration: Declaration, tables: list[Table], notes: list[str]) 
     if declaration.data.pair_by_row:
         pieces = pieces if declaration.data.layout == "tidy" else by_position(pieces, declaration.data.repeat)
         declaration, columns = declaration.but(data=declaration.data.but(id=[ROW])), [*columns, ROW]
-    declared = [name for _, name in (*named_columns(declaration), *loss_columns(declaration))]
+    declared = [name for _, name in declared_columns(declaration)]
     spelled = {folded(name) for name in declared}
     others = [name.strip() for name in columns if folded(name) not in spelled and not is_unnamed(name)]
     return Dataset(pieces, inputs, declaration, list(dict.fromkeys([*declared, *others])), notes)
@@ -57,7 +64,7 @@ def _long(declaration: Declaration, tables: list[Table], notes: list[str]) -> Ar
     tables = _with_models(declaration, tables, notes)
     unlike = _unlike(tables)
     declaration = with_losses(declaration, offered_losses(unlike), tables[0].name, notes)
-    _require(declaration, unlike, [*named_columns(declaration), *loss_columns(declaration)])
+    _require(declaration, unlike, declared_columns(declaration))
     roles = _roles(declaration, tables)
     return declaration, [piece for table in tables for piece in _pieces(table, roles)], _shared(unlike)
 
@@ -83,7 +90,7 @@ def _tidy(declaration: Declaration, tables: list[Table], notes: list[str]) -> Ar
     metrics = tidy_metrics(pieces)
     declaration = with_losses(declaration, dict.fromkeys(metrics, ()), tables[0].name, notes)
     columns = [name for name in _shared(tables) if folded(name) not in ("metric", "value")]
-    for key, name in (*named_columns(declaration), *loss_columns(declaration)):
+    for key, name in declared_columns(declaration):
         if not find_column(name, metrics, tables[0].name) and not find_column(name, columns, tables[0].name):
             problem = no_column(name, [*metrics, *columns], tables[0].name).replace("column", "metric or column", 1)
             raise AuditError(_at(declaration, key, problem))
@@ -105,7 +112,7 @@ def _shared(tables: Sequence[Table]) -> list[str]:
 
 def _rescanned(declaration: Declaration, tables: list[Table]) -> list[Table]:
     """A key may first appear far down a file, as `error` does."""
-    wanted = {name for key, name in (*named_columns(declaration), *loss_columns(declaration)) if key != ("data", "id")}
+    wanted = {name for key, name in declared_columns(declaration) if key != ("data", "id")}
     if declaration.data.layout != "long":
         wanted = set(filter(None, [declaration.data.failed]))
     return [

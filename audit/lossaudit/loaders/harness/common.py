@@ -16,6 +16,7 @@ from lossaudit.loaders.table import Table
 SHARE = LossSpec(higher_is_better=True, bounds=(0.0, 1.0))
 # The time in the names of lm-evaluation-harness's and lighteval's files.
 STAMP = r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?"
+ERROR_LENGTH = 200
 _SORTED_JSON = json.JSONEncoder(sort_keys=True).encode
 
 Reader = Callable[[File], Sequence[Run] | None]

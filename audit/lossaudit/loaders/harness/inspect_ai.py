@@ -8,14 +8,13 @@ from typing import Any
 from lossaudit.declaration import LossSpec
 from lossaudit.loaders.file import File
 from lossaudit.loaders.harness.archive import open_archive
-from lossaudit.loaders.harness.common import SHARE, log_reader, number, spec_for
+from lossaudit.loaders.harness.common import ERROR_LENGTH, SHARE, log_reader, number, spec_for
 from lossaudit.loaders.json_text import read_object
 from lossaudit.loaders.runs import Run, Scored
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _ANSWERS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _MEANS = ("accuracy", "mean")
-_ERROR_LENGTH = 200
 
 
 @log_reader("Inspect")
@@ -88,7 +87,7 @@ def _name_of(score: dict[str, Any]) -> str:
 def _error(sample: dict[str, Any]) -> str | None:
     if (error := sample.get("error")) is None:
         return None
-    return str(error.get("message") if isinstance(error, dict) else error)[:_ERROR_LENGTH] or "error"
+    return str(error.get("message") if isinstance(error, dict) else error)[:ERROR_LENGTH] or "error"
 
 
 def _as_number(value: Any) -> float | None:

@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 
 from lossaudit.declaration import LossSpec
 from lossaudit.loaders.file import File
-from lossaudit.loaders.harness.common import SHARE, fingerprint, log_reader, number
+from lossaudit.loaders.harness.common import ERROR_LENGTH, SHARE, fingerprint, log_reader, number
 from lossaudit.loaders.json_text import read_object
 from lossaudit.loaders.runs import Run, Scored
 
 _ERROR = 2
 _LABEL_LENGTH = 40
-_ERROR_LENGTH = 200
 # An assertion of the user's own may give any number.
 _SCORE = LossSpec(higher_is_better=True)
 
@@ -73,7 +72,7 @@ def _error(result: dict[str, Any]) -> str | None:
     """`error` also holds the reason of a failed assertion, which is a score of 0 and no failure of the run."""
     ungraded = not result.get("gradingResult") and not result.get("success", result.get("pass"))
     if result.get("failureReason") == _ERROR or (ungraded and not result.get("failureReason")):
-        return str(result.get("error") or result.get("text") or "error")[:_ERROR_LENGTH]
+        return str(result.get("error") or result.get("text") or "error")[:ERROR_LENGTH]
     return None
 
 
