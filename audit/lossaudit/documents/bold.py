@@ -51,7 +51,7 @@ def _comparisons(entries: Iterable[Entry], *, by_block: bool) -> Iterator[list[E
 
 def _is_styled(group: list[Entry]) -> bool:
     """Whether a whole row or column is bold, as totals and main metrics often are."""
-    labels = [heading for heading in (*group[0].spot.above, *group[0].spot.beside) if not heading.label.model]
+    labels = [heading for heading in group[0].spot.headings if not heading.label.model]
     marked = any(heading.cell.bold or heading.label.average or heading.label.overall for heading in labels)
     return all(entry.spot.cell.bold for entry in group) and (len(group) > 2 or marked)
 
@@ -61,7 +61,7 @@ def _emphasised_models(entries: dict[Spot, Entry]) -> set[str]:
     wholly: dict[str, bool] = {}
     plain_name = False
     for spot, entry in entries.items():
-        named = any(heading.cell.bold for heading in (*spot.above, *spot.beside) if heading.label.model)
+        named = any(heading.cell.bold for heading in spot.headings if heading.label.model)
         wholly[entry.model] = wholly.get(entry.model, True) and named and spot.cell.bold
         plain_name = plain_name or not named
     return {model for model, bold in wholly.items() if bold and plain_name}

@@ -72,9 +72,7 @@ def tie(spot: Spot, names: Names, context: Context) -> Entry:
     unknown += [("row", heading) for heading in beside if not heading.label.understood]
     for kind, heading in unknown:
         text = heading.label.text[:200]
-        may_be_the_loss = not losses and (
-            is_other_measure(text) or not models or (kind == "row" and not _has_model(spot))
-        )
+        may_be_the_loss = not losses and (is_other_measure(text) or (kind == "row" and not _has_model(spot)))
         if heading.names_data or is_elsewhere(text) or may_be_the_loss or not models:
             raise _unknown(kind, heading)
     model = min(models) if models else context.model
@@ -92,7 +90,7 @@ def tie(spot: Spot, names: Names, context: Context) -> Entry:
     pooled = any(label.overall or label.average for label in labels)
     if context.vague and not (own or pooled):
         raise Untied("row", None, context.vague)
-    if pooled and context.where and not own and any(label.overall for label in labels):
+    if context.where and not own and any(label.overall for label in labels):
         raise Untied("cell", None, "it is not clear whether it speaks of all the data or of the slice in its heading")
     average: StatementKind | None = None
     if any(heading.label.average for heading in spot.above):
@@ -139,7 +137,7 @@ def settle_averages(entries: list[Entry], untied: list[tuple[Spot, Untied]]) -> 
         if not entry.average:
             continue
         line = _line(entry.spot, entry.average)
-        names_loss = any(heading.label.loss for heading in (*entry.spot.above, *entry.spot.beside))
+        names_loss = any(heading.label.loss for heading in entry.spot.headings)
         key = (line, entry.model, entry.loss) if names_loss else (line, entry.model)
         group = (*key, entry.unknown, *entry.own_slices.items())
         parts = [] if group in settled else [part for part in lines[key] if _is_part(part, entry)]

@@ -1,7 +1,7 @@
 """Parses a sentence's tokens into clauses. The forms are regular expressions over the symbols of the lexicon."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -125,15 +125,17 @@ def parse(tokens: Sequence[Token]) -> list[Clause] | None:
     @cache
     def rest(start: int, connector: str) -> tuple[Clause, ...] | None:
         for end, after in [(len(symbols), 0), *reversed(joints)]:
-            for form, match in _matches(symbols[start:end]) if end > start else ():
-                # Names alone are a clause only after "followed by".
-                if connector != "f" and re.fullmatch("[M,&]+", match.string):
-                    continue
-                if form == "comparison" and not re.search("[WXYCI]", match.string) and not _is_echo(match, connector):
-                    continue
-                following = rest(after, symbols[end:after].replace(",", "") or ",") if after else ()
-                if following is not None:
-                    return (Clause(form, connector, tokens[start:end], match), *following)
+            if end <= start or not (found := _first_form(symbols[start:end])):
+                continue
+            form, match = found
+            # Names alone are a clause only after "followed by".
+            if connector != "f" and re.fullmatch("[M,&]+", match.string):
+                continue
+            if form == "comparison" and not re.search("[WXYCI]", match.string) and not _is_echo(match, connector):
+                continue
+            following = rest(after, symbols[end:after].replace(",", "") or ",") if after else ()
+            if following is not None:
+                return (Clause(form, connector, tokens[start:end], match), *following)
         return None
 
     opening = _OPENING.match(symbols)
@@ -166,11 +168,11 @@ def spell(tokens: Sequence[Token]) -> str:
     return "".join(token.symbol for token in tokens)
 
 
-def _matches(symbols: str) -> Iterator[tuple[Form, re.Match[str]]]:
+def _first_form(symbols: str) -> tuple[Form, re.Match[str]] | None:
     for form, pattern in _patterns():
         if match := pattern.fullmatch(symbols):
-            yield form, match
-            return
+            return form, match
+    return None
 
 
 @cache

@@ -42,6 +42,10 @@ class Spot:
     section: Heading | None
     block: int
 
+    @property
+    def headings(self) -> tuple[Heading, ...]:
+        return *self.above, *self.beside
+
 
 class _Layout:
     def __init__(self, table: Table, names: Names) -> None:
@@ -93,9 +97,9 @@ class _Layout:
             return not figures and sum(bool(it.loss or it.slices or it.model) for it in known) * 2 > len(rest)
         if len(self._header) >= _HEADER_ROWS or (self._label(row[0].text).model and row[0] is not self._header[-1][0]):
             return False
-        if figures:
-            return all(label.slices for label in known) and (not row[0].text or row[0] is self._header[-1][0])
         unnamed = not row[0].text or row[0] is self._header[-1][0]
+        if figures:
+            return all(label.slices for label in known) and unnamed
         if not any(map(str.isalpha, "".join(cell.text for cell in rest))):
             return False
         above = self._header[-1]

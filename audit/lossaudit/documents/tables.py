@@ -47,7 +47,7 @@ class ReadTable:
         if len(losses := {entry.loss for entry in self.entries.values()}) == 1:
             implied = replace(self.context, loss=losses.pop())
             for spot in [spot for spot, why in self.untied.items() if why.reason == NO_LOSS]:
-                if any(heading.label.average for heading in (*spot.above, *spot.beside)):
+                if any(heading.label.average for heading in spot.headings):
                     self._tie(spot, implied)
         self.drop(settle_averages(list(self.entries.values()), list(self.untied.items())))
         self.drop(settle_repeats(list(self.entries.values())))
@@ -75,7 +75,7 @@ class ReadTable:
         notes = [note for note in re.split(r"[.;]\s", self.notes[:3000]) if QUOTED.search(note)]
         marks = {mark.replace("∗", "*") for note in notes for mark in _MARK.findall(note)}
         for spot, entry in self.entries.items() if marks else ():
-            texts = " ".join([spot.cell.text, *(heading.cell.text for heading in (*spot.above, *spot.beside))])
+            texts = " ".join([spot.cell.text, *(heading.cell.text for heading in spot.headings)])
             if marks.intersection(_MARK.findall(texts.replace("∗", "*"))):
                 yield entry
 
@@ -107,7 +107,7 @@ class ReadTable:
         return {entry.model for entry in self.entries.values()}
 
     def _is_about_results(self) -> bool:
-        labels = (heading.label for spot in self.spots for heading in (*spot.above, *spot.beside))
+        labels = (heading.label for spot in self.spots for heading in spot.headings)
         measured = any(spot.figure and not spot.figure.is_bare_integer for spot in self.spots)
         return bool(self.entries) or any(label.loss or (measured and (label.model or label.slices)) for label in labels)
 
@@ -150,8 +150,8 @@ class ReadTable:
             decimals = [figure.decimals for _, figure in group if figure.is_percentage(term)]
             mostly = is_share(term) and 2 * len(decimals) >= len(group)
             finest = max([1, *decimals])
+            in_caption = self.context.percent and len(by_loss) == 1 and is_share(term)
             for entry, figure in group:
-                in_caption = self.context.percent and len(by_loss) == 1 and is_share(term)
                 percent = entry.percent or in_caption or (mostly and figure.decimals <= finest)
                 figures[entry] = figure.as_percent() if percent else figure
         return figures
