@@ -67,7 +67,8 @@ class Decision:
     could_contradict: bool = False
     derivation: tuple[str, ...] = ()
     # Numbers particular to the type of claim:
-    #   value              "stated" and "actual" as printed (so × 100 where "percent"), "unit", "cut_off"
+    #   value              "stated" and "actual" as printed (so × 100 where "percent"), "unit", "cut_off";
+    #                      and with the cause "out-of-range", the "bounds" on the reported scale
     #   highlighted best   "risks" by model, "best"
     #   dominates          "worse" (a Tally of the rows where it fails)
     #   localized-class    "surely", "possibly", "unsettled", "wrong": lists of models

@@ -31,10 +31,8 @@ def decide_localized(claim: Claim, evidence: Evidence, levels: Levels) -> Decisi
     elif claim.type == "localized-class":
         decision = _members(claim, evidence, levels.unplanned(), index)
     else:
-        is_anchored = claim.reference is not None and anchor is not None and anchor.verdict == "supported"
-        decision = _deviation(
-            claim, evidence, levels.unplanned(), index[claim.reference or ""] if is_anchored else None
-        )
+        reference = index[claim.reference or ""] if anchor and anchor.verdict == "supported" else None
+        decision = _deviation(claim, evidence, levels.unplanned(), reference)
     if anchor is None or (decision.verdict == "contradicted" and anchor.verdict != "contradicted"):
         return decision
     if anchor.verdict == "supported":

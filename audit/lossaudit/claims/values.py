@@ -55,7 +55,7 @@ def decide_value_by_bounds(claim: Claim, loss: Loss) -> Decision | None:
     if loss.bounds_hold == "in-sample" or not is_outside or any(map(printed.is_cut_from, (low, high))):
         return None
     shown = Shown(_quantity(claim), None, (low, high), printed.region)
-    facts = {"stated": printed.stated, "percent": printed.is_percent, "unit": printed.unit}
+    facts = {"stated": printed.stated, "percent": printed.is_percent, "unit": printed.unit, "bounds": (low, high)}
     return Decision(
         "contradicted", "out-of-range", "exact", shown, derivation=("The bounds rule it out.",), facts=facts
     )
@@ -86,7 +86,8 @@ def decide_value(claim: Claim, evidence: Evidence) -> Decision:
     )
     if is_rounded or is_cut_off:
         return Decision("supported", None, "exact", shown, derivation=tuple(steps), facts=facts)
-    by_bounds = decide_value_by_bounds(claim, evidence.loss)
+    if by_bounds := decide_value_by_bounds(claim, evidence.loss):
+        facts["bounds"] = by_bounds.facts["bounds"]
     return Decision(
         "contradicted",
         "out-of-range" if by_bounds else "mismatch",

@@ -22,11 +22,9 @@ class RiskOutOfBounds(Rule):
         if judgement.cause != "out-of-range":
             return None
         claim, loss, facts = judgement.claim, judgement.loss, judgement.decision.facts
-        low, high = loss.report_span(loss.row_bounds(claim.model))
+        low, high = facts["bounds"]
         subject = f"the {loss.name} of {claim.model}"
         if claim.than is not None:
-            other = loss.report_span(loss.row_bounds(claim.than))
-            low, high = low - other[1], high - other[0]
             subject = f"the difference in {loss.name} between {claim.model} and {claim.than}"
         factor, sign = (100, "%") if facts["percent"] else (1, "")
         stated, actual = facts["stated"], facts.get("actual")

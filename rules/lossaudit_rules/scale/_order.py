@@ -2,15 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lossaudit.rule import Facts, Line, Loss, observed_means, reversed_pairs
+from lossaudit.rule import Facts, Floats, Line, Loss, observed_means, reversed_pairs
 from lossaudit.words import count, listed, number
-
-_Risks = NDArray[np.floating[Any]]
 
 
 @dataclass(frozen=True)
@@ -24,7 +20,7 @@ class Order:
 
     @classmethod
     def of(cls, facts: Facts, loss: Loss, bases: Sequence[Loss], lines: Sequence[Line], base: str) -> "Order":
-        def risks(*losses: Loss) -> _Risks | None:
+        def risks(*losses: Loss) -> Floats | None:
             if not all(each.has_data and each.is_plain for each in losses):
                 return None
             return np.asarray(np.mean([observed_means(facts.frame, facts.summaries, each) for each in losses], axis=0))
@@ -42,7 +38,7 @@ class Order:
 
     @classmethod
     def between(
-        cls, facts: Facts, before: _Risks, after: _Risks, source: str, target: str, is_mirrored: bool = False
+        cls, facts: Facts, before: Floats, after: Floats, source: str, target: str, is_mirrored: bool = False
     ) -> "Order":
         if np.count_nonzero(np.isfinite(before + after)) < 2:
             return cls(None, "", [])

@@ -3,10 +3,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lossaudit.rule import (
     Block,
+    Bools,
     Facts,
     Fault,
     Finding,
@@ -36,7 +36,7 @@ _LINES_SHOWN = 6
 class _OddDenominators(Tallier):
     loss: Loss
 
-    def flag(self, block: Block) -> NDArray[np.bool_] | None:
+    def flag(self, block: Block) -> Bools | None:
         if (dispute := block.disputes.get(self.loss.per or "")) is None:
             return None
         applies, weight = block.applies(self.loss), block.frame.plan.data.weight

@@ -1,5 +1,6 @@
 from lossaudit.rule import Finding, Judgement, Outcome, Rule, is_comparison
 from lossaudit.words import number
+from lossaudit_rules._claims import risks_of
 
 
 class NonlinearTransform(Rule):
@@ -22,13 +23,8 @@ class NonlinearTransform(Rule):
         argument, loss = judgement.argument, judgement.loss
         if not argument or argument.obstacle != "nonlinear" or not argument.via or not is_comparison(judgement.claim):
             return None
-        via, risks = argument.via, {}
-        for each in (via, loss):
-            if each.has_data:
-                means = outcome.evidence(each, judgement.view).observed.mean
-                risks[each.name] = {
-                    model: each.report(float(means[outcome.frame.index[model]])) for model in judgement.models[:2]
-                }
+        via, models = argument.via, judgement.models[:2]
+        risks = {each.name: risks_of(outcome, each, judgement.view, models) for each in (via, loss) if each.has_data}
         return self.finding(
             f"{via.name} cannot show that {judgement.text}: the one loss is a nonlinear transform of the other, "
             "which can change the order of their means",
