@@ -3,7 +3,7 @@
 import numpy as np
 
 from lossaudit.align.block import Dispute, Repeats
-from lossaudit.align.weights import mean_weights
+from lossaudit.align.weights import mean_weights, valid_weights
 from lossaudit.arrays import Bools, Floats
 
 
@@ -44,8 +44,7 @@ def agree_on_weights(weights: Floats, repeats: Repeats | None, rounding: float) 
     """As `agree`, on each observation's mean weight. Models must also share it out alike among its repeats."""
     means = mean_weights(weights, repeats)
     usual, dispute = agree(means, rounding)
-    by_column = None if repeats is None else agree(mean_weights(weights, None), rounding)[1]
-    if repeats is None or by_column is None:
+    if repeats is None or (by_column := agree(valid_weights(weights), rounding)[1]) is None:
         return usual, dispute
     odd = np.logical_or.reduceat(by_column.odd, repeats.starts, axis=1)
     if dispute is None:

@@ -85,13 +85,18 @@ class Frame:
         return np.array([[self.census.runs[model, run] for run in self.runs] for model in self.models], float)
 
     @cached_property
+    def has_run(self) -> Bools:
+        """By model and repeat."""
+        return self.run_sizes > 0
+
+    @cached_property
     def resampled_runs(self) -> Bools:
         """By repeat: whether an id that no model has in it was no part of its test set, rather than lost.
 
         Models that share a training run vouch for its test set. A run that only one model has counts as complete
         if that model's runs are all as large as any, as resampled splits are and runs that lost rows are not.
         """
-        repeat_is, has_run = self.plan.data.repeat_is, self.run_sizes > 0
+        repeat_is, has_run = self.plan.data.repeat_is, self.has_run
         if repeat_is != "training":
             return np.full(len(self.runs), repeat_is == "resampling")
         are_full = (self.run_size_spread == 0) & (self.run_sizes.max(axis=1) == self.run_sizes.max())
@@ -100,7 +105,7 @@ class Frame:
     @cached_property
     def run_size_spread(self) -> Floats:
         """By model: the rows of its largest run less those of its smallest."""
-        return self.run_sizes.max(axis=1) - np.where(self.run_sizes > 0, self.run_sizes, np.inf).min(axis=1)
+        return self.run_sizes.max(axis=1) - np.where(self.has_run, self.run_sizes, np.inf).min(axis=1)
 
     def column_rounding(self, key: str) -> Floats:
         """By model: the relative rounding of the type that this column of the prepared table was stored in."""

@@ -45,8 +45,8 @@ def _shares(parts: Sequence[_Part]) -> Floats:
     return 1 / (runs[cell] * len(runs))
 
 
-def _mean_of(parts: Sequence[_Part], values: Sequence[float] | Floats) -> float:
-    return float(np.average(values, weights=_shares(parts)))
+def _mean_of(values: Sequence[float] | Floats, shares: Floats) -> float:
+    return float(np.average(values, weights=shares))
 
 
 class _Average(NamedTuple):
@@ -80,7 +80,7 @@ class TableEvidence(Evidence):
         self.drops_gaps = frame.plan.data.missing == "drop"
         self._unusable = vetoes.unusable | rows.void
         self.incomparable = self._unusable | vetoes.incomparable
-        self._has_run = frame.run_sizes > 0 if frame.runs else np.ones((len(self.models), 1), bool)
+        self._has_run = frame.has_run if frame.runs else np.ones((len(self.models), 1), bool)
         groups = dict(zip(frame.plan.group_columns, rows.groups, strict=True))
         cell = number_cells(frame, groups, grouping_of(frame.plan, view), len(rows.weight))
         self._in_view = np.isin(cell, cells_of(frame, view))
@@ -96,6 +96,7 @@ class TableEvidence(Evidence):
         is_short, is_lost = rows.short.take(weighed, axis=1), rows.lost.take(weighed, axis=1)
         # By model. With folds of its own, it is absent from the columns of other models' folds, and lacks nothing.
         self._has_own_folds = np.logical_or.reduce(is_absent & ~is_short, axis=1)
+        self._is_read_on_own_rows = (self._has_own_folds | self.drops_gaps).tolist()
         is_lost |= is_short & self._has_own_folds[:, None]
         self._has_lost = np.logical_or.reduce(is_lost, axis=1) & (not self.drops_gaps)
         # Models × the columns that weigh something. What cannot be filled in counts once for its observation.
@@ -146,7 +147,7 @@ class TableEvidence(Evidence):
 
     def _mean(self, model: int) -> float:
         parts = self._parts_of(model)
-        return _mean_of(parts, [part.metric.value(model) for part in parts]) if parts else math.nan
+        return _mean_of([part.metric.value(model) for part in parts], _shares(parts)) if parts else math.nan
 
     def _observe(self) -> Observed:
         # A metric keeps each model's work apart, so the models can be read side by side.
@@ -222,7 +223,7 @@ class TableEvidence(Evidence):
     def _average(
         self, among: Sequence[_Part], first: int, second: int | None, level: float | None, ratio: float
     ) -> _Average:
-        drop = self.drops_gaps or bool(self._has_own_folds[first])
+        drop = self._is_read_on_own_rows[first]
         if not (parts := self._parts_of(first, among)):
             return _Average(math.nan, np.array([0.0, 1.0]), np.full(2, np.inf), math.nan, 0, 0)
 
@@ -232,24 +233,23 @@ class TableEvidence(Evidence):
                 for part in parts
             ]
 
-        exact = intervals(exact=True)
+        exact, shares = intervals(exact=True), _shares(parts)
         sampled = exact if level is None else intervals(exact=False)
         exact_ends, sampled_ends = (np.array([(each.low, each.high) for each in found]) for found in (exact, sampled))
-        noise = np.array([self._averaged_noise(parts, end) for end in np.abs(sampled_ends - exact_ends).T])
+        noise = np.array([self._averaged_noise(end * shares) for end in np.abs(sampled_ends - exact_ends).T])
         units = [each.units for each in sampled]
         return _Average(
-            value=_mean_of(parts, [each.estimate for each in exact]),
-            ends=np.array([_mean_of(parts, end) for end in exact_ends.T]),
+            value=_mean_of([each.estimate for each in exact], shares),
+            ends=np.array([_mean_of(end, shares) for end in exact_ends.T]),
             noise=np.full(2, np.inf) if any(each.too_few for each in sampled) else noise,
-            standard_error=self._averaged_noise(parts, np.array([each.standard_error for each in sampled])),
+            standard_error=self._averaged_noise(np.array([each.standard_error for each in sampled]) * shares),
             units=sum(units) if self._parts_are_independent else max(units),
             lacking=0 if second is None else sum(each.gaps for each in exact),
         )
 
-    def _averaged_noise(self, parts: Sequence[_Part], by_part: Floats) -> float:
-        """Noise averages out over parts only where they share no unit."""
-        shares = by_part * _shares(parts)
-        return float(np.hypot.reduce(shares) if self._parts_are_independent else shares.sum())
+    def _averaged_noise(self, by_part: Floats) -> float:
+        """From each part's noise times its share. It averages out only where the parts share no unit."""
+        return float(np.hypot.reduce(by_part) if self._parts_are_independent else by_part.sum())
 
     @cached_property
     def _parts_are_independent(self) -> bool:
@@ -273,8 +273,7 @@ class TableEvidence(Evidence):
         sums = np.zeros((2, 3, len(self.models), len(cells), len(self._frame.runs)))
         for model in range(len(self.models)):
             for part in self._parts_of(model):
-                drop = self.drops_gaps or bool(self._has_own_folds[model])
-                found = part.metric.interval(model, None, _ANY_LEVEL, exact=True, drop=drop)
+                found = part.metric.interval(model, None, _ANY_LEVEL, exact=True, drop=self._is_read_on_own_rows[model])
                 if not math.isnan(found.estimate):
                     sums[:, :2, model, cells[part.cell], part.run] = (found.low, 1), (found.high, 1)
         return [RunSpread.of(filled, np.arange(len(cells)), None) for filled in sums]

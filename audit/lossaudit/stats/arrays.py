@@ -5,6 +5,7 @@ import numpy as np
 from lossaudit.arrays import Floats
 
 TINY = 1e-307  # the least scale: its reciprocal is still finite
+WEIGHT_ROUNDING = 1e-6  # weights may have been stored as float32
 _LONG_ROW = 10_000
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lossaudit.arrays import Bools, Floats, Ints
-from lossaudit.stats.arrays import TINY, ratio, row_norms, row_reach
+from lossaudit.stats.arrays import TINY, WEIGHT_ROUNDING, ratio, row_norms, row_reach
 from lossaudit.stats.bulk import Bulk
 from lossaudit.stats.standouts import NO_STANDOUTS, Standouts
 from lossaudit.stats.totals import Totals
@@ -25,7 +25,6 @@ _STANDOUT_SHARE = 1 / 222.2  # not a round number, which discrete data would tie
 _PLAN_CAUTION = 0.8  # a block uses this much of the limits that the plan foretells
 _FEW_UNITS = 20  # the fewer units seen, the less the plan is trusted
 _CHUNK_VALUES = 250_000
-_WEIGHT_ROUNDING = 1e-6  # weights may have been stored as float32
 
 
 @dataclass(frozen=True)
@@ -191,7 +190,7 @@ class Sketch:
 
     @property
     def equal_weights(self) -> Bools:
-        return self.totals.min_weight >= self.max_weight * (1 - _WEIGHT_ROUNDING)
+        return self.totals.min_weight >= self.max_weight * (1 - WEIGHT_ROUNDING)
 
     @property
     def all_zero(self) -> Bools:

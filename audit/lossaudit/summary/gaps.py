@@ -9,7 +9,7 @@ from lossaudit.align.block import Block
 from lossaudit.arrays import Bools
 from lossaudit.plan import Loss
 from lossaudit.summary.measure import averaged, measure
-from lossaudit.summary.repeats import expected_repeats
+from lossaudit.summary.repeats import falls_short
 
 
 class GapMasks(NamedTuple):
@@ -45,9 +45,7 @@ def _gap_masks(block: Block, loss: Loss) -> GapMasks | None:
 
 
 def _table_gaps(block: Block, loss: Loss, absent: Bools) -> Bools:
-    gap = absent & (block.copies <= 1)
-    if block.repeats is not None:
-        gap = block.by_observation((~gap).astype(float)) < np.maximum(expected_repeats(block), 1)
+    gap = falls_short(block, ~absent | (block.copies > 1))
     if (weight := block.frame.plan.data.weight) is not None:
         gap &= block.consensus[weight] != 0
     applies = block.applies(loss)

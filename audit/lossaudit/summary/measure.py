@@ -191,11 +191,10 @@ def _or_else(values: Floats, otherwise: Floats) -> Floats:
 
 def _without_mismatches(block: Block, loss: Loss, values: Bracket, disputes: dict[str, Dispute]) -> Bracket:
     """A ratio or a win compares two models, so it is missing where they disagree on what the observation is."""
-    baseline = loss.spec.relative_to
-    if not disputes or (baseline is None and loss.spec.mean != "win-rate"):
+    if not disputes or not loss.is_relative:
         return values
-    everyone = np.arange(len(block.models))
-    opposite = np.full_like(everyone, block.frame.index.get(baseline or "", 0))
+    baseline, everyone = block.frame.baseline(loss), np.arange(len(block.models))
+    opposite = np.full_like(everyone, baseline or 0)
     masks = [each.odd if baseline is None else each.between(everyone, opposite) for each in disputes.values()]
     if (mismatched := _either(*masks)) is None:
         return values

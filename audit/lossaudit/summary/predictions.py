@@ -14,7 +14,7 @@ from lossaudit.plan import Loss
 from lossaudit.stats.table_metrics import is_binary
 from lossaudit.summary.measure import disputes_of, invalid_weights
 from lossaudit.summary.reducer import Reducer
-from lossaudit.summary.repeats import expected_repeats, relative_weights
+from lossaudit.summary.repeats import falls_short, relative_weights
 
 _JOINED_AS_IS = ("outcome", "weight", "run", "groups", "is_first", "odd", "odd_weight", "odd_outcome", "short", "lost")
 
@@ -83,7 +83,8 @@ class Gather(Reducer[list[Predictions], Predictions]):
         groups = np.array([block.groups[column] for column in block.frame.plan.group_columns], np.int32)
         outcome = np.where(block.by_column(odd), np.nan, block.matrices[keys.classes(loss.name)])
         prediction = block.matrices[keys.definition(loss.name)]
-        short, lost = _shortfalls(block, ~np.isnan(outcome) & ~np.isnan(prediction[:, :, 0]))
+        has_value = ~np.isnan(outcome) & ~np.isnan(prediction[:, :, 0])
+        in_own_run = np.ones_like(has_value) if block.repeats is None else block.frame.has_run[:, block.repeats.run]
         dispute_on_outcome = block.disputes.get(data.outcome or "")
         part = Predictions(
             outcome=outcome,
@@ -96,8 +97,8 @@ class Gather(Reducer[list[Predictions], Predictions]):
             odd=block.by_column(odd),
             odd_weight=block.by_column(odd_weight),
             odd_outcome=block.by_column(dispute_on_outcome.odd if dispute_on_outcome else np.zeros_like(odd)),
-            short=short,
-            lost=lost,
+            short=block.by_column(falls_short(block, has_value)),
+            lost=block.by_column(falls_short(block, in_own_run)),
             void=void,
         )
         return [part]
@@ -123,11 +124,3 @@ class Gather(Reducer[list[Predictions], Predictions]):
             is_binary=is_binary(columns["outcome"]),
             **columns,
         )
-
-
-def _shortfalls(block: Block, has_value: Bools) -> tuple[Bools, Bools]:
-    if block.repeats is None:
-        return ~has_value, np.zeros_like(has_value)
-    expected, in_own_run = np.maximum(expected_repeats(block), 1), block.frame.run_sizes[:, block.repeats.run] > 0
-    short, lost = (block.by_observation(columns.astype(float)) < expected for columns in (has_value, in_own_run))
-    return block.by_column(short), block.by_column(lost)

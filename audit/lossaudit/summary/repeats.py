@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lossaudit.align.block import Block
-from lossaudit.align.weights import is_valid_weight, mean_weights
+from lossaudit.align.weights import mean_weights, valid_weights
 from lossaudit.arrays import Bools, Floats
 from lossaudit.plan import Loss
+from lossaudit.stats.arrays import WEIGHT_ROUNDING
 
 _FEWEST_FOLDS = 3
-# Weights may have been stored as float32.
-_WEIGHT_ROUNDING = 1e-6
 
 
 class Bracket(NamedTuple):
@@ -100,7 +99,11 @@ def relative_weights(block: Block, loss: Loss) -> Floats | None:
 
 def share_of_repeats(block: Block, loss: Loss) -> Floats:
     """By model and observation: the share of its repeats' weight that has a value, or NaN where that is unknown."""
-    present, expected = ~np.isnan(block.values(loss)), np.maximum(expected_repeats(block), 1)
+    return block.shared(("share of repeats", loss.name), lambda: _share_of_repeats(block, loss))
+
+
+def _share_of_repeats(block: Block, loss: Loss) -> Floats:
+    present, expected = ~np.isnan(block.values(loss)), expected_repeats(block)
     share = block.by_observation(present.astype(float)) / expected
     if not (columns := weight_columns(block, loss)):
         return share
@@ -116,7 +119,7 @@ def share_of_repeats(block: Block, loss: Loss) -> Floats:
 
 
 def _valid(block: Block, column: str) -> Floats:
-    return np.where(is_valid_weight(stored := block.numbers(column)), stored, np.nan)
+    return block.shared(("valid weights", column), lambda: valid_weights(block.numbers(column)))
 
 
 def _varies(block: Block, column: str) -> Bools:
@@ -125,20 +128,25 @@ def _varies(block: Block, column: str) -> Bools:
     def find() -> Bools:
         weights = _valid(block, column)
         least, greatest = (block.by_observation(weights, extreme) for extreme in (np.fmin, np.fmax))
-        return (least < greatest * (1 - _WEIGHT_ROUNDING)).any(axis=0)
+        return (least < greatest * (1 - WEIGHT_ROUNDING)).any(axis=0)
 
     return block.shared(("varies", column), find)
 
 
+def falls_short(block: Block, held: Bools) -> Bools:
+    """By model and observation: whether this row matrix holds for fewer repeats than there should be."""
+    return ~held if block.repeats is None else block.by_observation(held.astype(float)) < expected_repeats(block)
+
+
 def expected_repeats(block: Block) -> Floats:
-    """How many repeats each model should have of each observation."""
+    """How many repeats each model should have of each observation, and at least one."""
     return block.shared("expected repeats", lambda: _expected_repeats(block))
 
 
 def _expected_repeats(block: Block) -> Floats:
     frame, repeats = block.frame, block.repeats
     assert repeats
-    has_run, resampled = frame.run_sizes > 0, frame.resampled_runs
+    has_run, resampled = frame.has_run, frame.resampled_runs
     expected = block.by_observation((has_run & resampled)[:, repeats.run].astype(float))
     expected += (has_run & ~resampled).sum(axis=1)[:, None]
     if frame.plan.has_training_runs:
@@ -147,4 +155,4 @@ def _expected_repeats(block: Block) -> Floats:
         has_folds = (frame.run_size_spread <= 1) & (has_run.sum(axis=1) >= _FEWEST_FOLDS)
         is_tested_once = block.by_observation((block.copies > 0).astype(np.int32)).max(axis=0) == 1
         expected[has_folds[:, None] & is_tested_once] = 1
-    return expected
+    return np.maximum(expected, 1)

@@ -42,8 +42,9 @@ class RunSums(Reducer[Floats, Floats]):
             # An observation with a gap belongs in every run, or where runs are resampled, in those that test it.
             gaps = measured.gap * measured.weight_matrix
             anywhere = np.array([np.bincount(cell, line, cells) for line in gaps])[:, :, None]
-            due = np.where(block.frame.resampled_runs, by_run(block.by_column(gaps)), anywhere)
-            missing = (due - by_run(block.by_column(gaps) * usable)) * (block.frame.run_sizes > 0)[:, None]
+            by_column = block.by_column(gaps)
+            due = np.where(block.frame.resampled_runs, by_run(by_column), anywhere)
+            missing = (due - by_run(by_column * usable)) * block.frame.has_run[:, None]
         return np.stack([by_run(np.where(usable, rows, 0) * weights), by_run(weights), missing])
 
     def merge(self, left: Floats, right: Floats) -> Floats:
