@@ -18,7 +18,7 @@ class MissingObservations(Rule):
 
     Why: a risk over the rows that happened to finish says little about the rest, so each gap is set to whichever
     bound is worst for the claim. This is a warning, and an error where the gaps leave a claim unsettled, or the
-    tables hold fewer ids than `expected_observations`.
+    tables hold fewer ids than `expected_observations` and `missing` is not "drop".
 
     Example: an evaluation of 158 items ran in batches of 32 and dropped the last, partial batch. Every model has the
     same 128 rows, so nothing else looks wrong.

@@ -22,7 +22,8 @@ class UnpairedObservations(Rule):
     Why: rows are seldom lost at random. A model that crashes or times out on the hard items looks better on the
     rest. Each gap is therefore set to whichever bound is worst for the claim. This is a warning, and an error where
     the gaps leave a claim unsettled, or reverse two models' order by moving their difference more than its standard
-    error. A null, a NaN, an absent row and a `failed` row are all missing.
+    error. Under missing = "drop" a reversal stays a warning. A null, a NaN, an absent row and a `failed` row are all
+    missing.
 
     Example: a model has no answer to the 100 hardest of 400 questions. It leads on its own 300 rows, and trails on
     those same rows once its rival is scored on them alone.

@@ -28,7 +28,7 @@ class RankingReversal(Rule):
 
     Why: which model is "the best" then depends on the loss, and a result on one says nothing of the other. It is a
     warning where both orders are established, and a note where either may be noise. There is one finding for each
-    pair of losses; past ten pairs, the rest share one.
+    pair of losses; where a severity has over eleven pairs, those past the tenth share one.
 
     Example: one model has a mean absolute error of 10 against 10.8, and a mean squared error of 1,000 against 981.
 
