@@ -6,9 +6,12 @@ import time
 
 import pandas as pd
 import pytest
+from pyarrow import fs
 
 from loading import batches, opened, refusal, rows, rows_of, write
 from lossaudit.loaders import redact
+from lossaudit.loaders.file import File, stamp_of
+from lossaudit.loaders.sources import _open_files
 
 KEY, SECRET = "DUMMYKEY", "dummy/se+cret"
 ROWS = [("a", "1", 1.0), ("b", "1", 2.0)]
@@ -101,3 +104,14 @@ def test_credentials_in_the_url_are_used_and_never_shown(store, monkeypatch):
     shown = repr([dataset.inputs, dataset.pieces, [batch.source for batch in batches(dataset)], failures])
     assert "s3://bucket/absent" in failures[0]
     assert not any(secret in shown for secret in (KEY, "cret"))
+
+
+@pytest.mark.parametrize(("scheme", "value"), [("gs", 2), ("s3", 2.5)])
+def test_one_key_in_two_stores_is_two_files(scheme, value):
+    def stored(folder, scheme, text):
+        write(f"{folder}/bucket/t.csv", f"model,id,mse\n{text}\n")
+        store = fs.SubTreeFileSystem(os.path.abspath(folder), fs.LocalFileSystem())
+        return File("bucket/t.csv", f"{scheme}://bucket/t.csv", stamp_of("bucket/t.csv", store), store, named=True)
+
+    first, second = stored("one", "s3", "a,1,1"), stored("two", scheme, f"b,1,{value}")
+    assert [table.file for table in _open_files([[first], [second], [first]], [])] == [first, second]

@@ -1,7 +1,7 @@
 """From what the user points at to opened tables."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -63,11 +63,11 @@ def _entries(source: object, model: str | None, may_name: bool) -> Iterator[tupl
 
 def _open_files(groups: list[list[File]], notes: list[str]) -> list[Table]:
     """A group is what one path holds. Where it has harness logs, its other files are the harness's own."""
-    opened: dict[tuple[str, str | None], Table | None] = {}
+    opened: dict[Hashable, Table | None] = {}
     passed_over: list[File] = []
     fruitless: list[list[File]] = []
     for files in groups:
-        distinct: dict[tuple[str, str | None], File] = {}
+        distinct: dict[Hashable, File] = {}
         for file in files:
             distinct.setdefault(_identity(file), file)
         opened |= {key: _open(file, generic=False) for key, file in distinct.items() if key not in opened}
@@ -89,9 +89,11 @@ def _open_files(groups: list[list[File]], notes: list[str]) -> list[Table]:
     return tables
 
 
-def _identity(file: File) -> tuple[str, str | None]:
-    linked = file.filesystem is None and os.path.islink(file.path)
-    return os.path.realpath(file.path) if linked else file.path, file.model
+def _identity(file: File) -> Hashable:
+    if file.filesystem is not None:
+        # Two stores may each have this bucket and key. Only the stamp tells two endpoints of one scheme apart.
+        return file.shown.split("/")[0], file.stamp, file.path, file.model
+    return os.path.realpath(file.path) if os.path.islink(file.path) else file.path, file.model
 
 
 def _open(file: File, generic: bool) -> Table | None:
