@@ -53,6 +53,9 @@ class Piece(Protocol):
     def is_quick_to_read(self) -> bool:
         """Whether reading it again costs no more than keeping its rows on disk would."""
 
+    def has_exact_numbers(self, columns: Sequence[str]) -> bool:
+        """Whether these are known to be doubles, integers or booleans, which need no parsing and were not rounded."""
+
     def read(self, request: Request) -> Iterator[Batch]:
         """Its rows, in batches of at most about a million."""
 

@@ -6,7 +6,9 @@ from lossaudit.spec.array_types import Floats
 
 TINY = 1e-307  # the least scale: its reciprocal is still finite
 WEIGHT_ROUNDING = 1e-6  # weights may have been stored as float32
-_LONG_ROW = 10_000
+# Long rows are multiplied in pieces of this length: vecdot lets other threads run only when it has many rows to do.
+_PIECE = 256
+_LONG_ROW = 8 * _PIECE
 
 
 def column_dots(a: Floats, b: Floats) -> Floats:
@@ -17,8 +19,12 @@ def column_dots(a: Floats, b: Floats) -> Floats:
 
 def row_dots(a: Floats, b: Floats) -> Floats:
     """The dot product of each row of `a` with the same row of `b`."""
-    # On a few long rows vecdot would keep other threads waiting for the interpreter, which dot does not.
-    return np.array(list(map(np.dot, a, b))) if a.shape[1] >= _LONG_ROW else np.vecdot(a, b)
+    if a.shape[1] < _LONG_ROW:
+        dots: Floats = np.vecdot(a, b)
+        return dots
+    whole = a.shape[1] - a.shape[1] % _PIECE
+    dots = np.vecdot(*(each[:, :whole].reshape(len(each), -1, _PIECE) for each in (a, b))).sum(axis=1)
+    return dots if whole == a.shape[1] else dots + np.vecdot(a[:, whole:], b[:, whole:])
 
 
 def row_reach(rows: Floats) -> Floats:

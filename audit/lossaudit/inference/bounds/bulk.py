@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
@@ -18,8 +17,6 @@ NODES = 4
 _POWERS = np.arange(2 * NODES)
 _EXCESS = np.maximum(_POWERS[:, None] - _POWERS, 0)  # [k, a] = k - a
 _MOMENT_NOISE = 1e-10
-# Three arrays of so many fit the processor's cache.
-_CACHED_VALUES = 2**15
 
 
 @dataclass(frozen=True)
@@ -37,14 +34,9 @@ class Bulk:
 
     @classmethod
     def of_rows(cls, residuals: Floats, pivot: Floats, reach: Floats, rows: Floats) -> Bulk:
-        """From (Q, n) plain values less `pivot`, which it overwrites. `rows` of each are real, and the rest are 0."""
+        """From (Q, n) plain values less `pivot`. `rows` of each are real, and the rest are 0."""
         first, scale = moderated(residuals, reach)
-        sums = np.zeros((len(first), len(_POWERS)))
-        sums[:, 0] = rows
-        height = max(_CACHED_VALUES // first.shape[1], 1)
-        for top, left in product(range(0, len(first), height), range(0, first.shape[1], _CACHED_VALUES)):
-            sums[top : top + height, 1:] += _power_sums(first[top : top + height, left : left + _CACHED_VALUES])
-        moments = sums * _powers(scale / reach)
+        moments = np.column_stack([rows, *_power_sums(first)]) * _powers(scale / reach)
         return cls(pivot, reach, np.ones_like(pivot), moments[:, None, :])
 
     @classmethod
@@ -143,14 +135,13 @@ class Bulk:
         return moved
 
 
-def _power_sums(first: Floats) -> Floats:
-    """Rows × the sums of their first seven powers. It overwrites the values."""
+def _power_sums(first: Floats) -> list[Floats]:
+    """Each row's sum of each of the first seven powers."""
     second = first * first
     third = second * first
     sums = [first.sum(axis=1), row_dots(first, first), row_dots(first, second)]
     sums += [row_dots(second, second), row_dots(second, third), row_dots(third, third)]
-    sums += [row_dots(third, np.multiply(second, second, out=first))]
-    return np.array(sums).T
+    return [*sums, row_dots(third, np.multiply(second, second, out=second))]
 
 
 def _powers(base: Floats) -> Floats:

@@ -25,7 +25,7 @@ from lossaudit.spec.array_types import Bools, Floats, Ints
 _LARGE_UNIT_SHARE = 1 / 222.2  # not a round number, which discrete data would tie with
 _PLAN_CAUTION = 0.8  # a block uses this much of the limits that the plan foretells
 _FEW_UNITS = 20  # the fewer units seen, the less the plan is trusted
-_CHUNK_VALUES = 250_000
+_CHUNK_VALUES = 2**18
 
 
 @dataclass(frozen=True)

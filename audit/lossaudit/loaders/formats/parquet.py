@@ -1,9 +1,11 @@
 """Parquet files: one part for each row group, or run of small ones."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +15,14 @@ import pyarrow.parquet as pq
 from lossaudit.loaders.columns.buffers import from_numpy
 from lossaudit.loaders.columns.nested import FieldPath, field_paths, with_fields
 from lossaudit.loaders.files.file import File, reading
+from lossaudit.loaders.formats.equal_chunks import Chunk
 from lossaudit.loaders.table import BATCH_ROWS, SourceColumn, SourceTable, columns_of
 
 _SMALL_ROWS = 2**17
+# Decoding fewer rows costs less than finding out whether another file has them.
+_SHARED_ROWS = 2**16
 _BUFFER_BYTES = 2**20
+_EXACT_TYPES = (pa.float64(), pa.bool_())
 
 
 class RangeIndex(NamedTuple):
@@ -34,13 +40,17 @@ class RowGroups:
     first_row: int
     rows: int
     text: frozenset[str]
+    # The columns of integers, booleans or doubles.
+    exact_numbers: frozenset[str]
     index: RangeIndex | None
     nested: Mapping[str, FieldPath]
     # Saves parsing the footer again for each part. It stays behind when the part is pickled.
     metadata: Any = field(default=None, repr=False, compare=False)
+    # The columns that other files may store alike. These stay behind too.
+    chunks: Mapping[str, Chunk] = field(default_factory=dict, repr=False, compare=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"metadata": None}
+        return self.__dict__ | {"metadata": None, "chunks": {}}
 
     def read(self, columns: Sequence[str], repetitive: Collection[str]) -> Iterator[pa.RecordBatch]:
         index = self.index if self.index and self.index.name in columns else None
@@ -65,10 +75,18 @@ class RowGroups:
                 buffer_size=0 if at_once else _BUFFER_BYTES,
                 page_checksum_verification=True,
             )
-            if whole:
-                yield from reader.read_row_groups(self.groups, columns, use_threads=False).combine_chunks().to_batches()
-            else:
+            if not whole:
                 yield from reader.iter_batches(BATCH_ROWS, self.groups, columns, use_threads=False)
+                return
+            alike = [name for name in columns if name in self.chunks and self.chunks[name].has_lookalikes]
+            table = self._decode(reader, [name for name in columns if name not in alike])
+            for name in alike:
+                decode = partial(self._decode, reader, [name])
+                table = table.append_column(name, self.chunks[name].read(source, name in dictionaries, decode))
+        yield from table.to_batches()
+
+    def _decode(self, reader: pq.ParquetFile, columns: list[str]) -> pa.Table:
+        return reader.read_row_groups(self.groups, columns, use_threads=False).combine_chunks()
 
 
 def open_parquet(file: File) -> SourceTable:
@@ -79,10 +97,27 @@ def open_parquet(file: File) -> SourceTable:
         columns, index = columns_of(schema), _range_index(schema, metadata.num_rows)
     text = frozenset(column.name for column in columns if column.holds == "text").intersection(schema.names)
     nested = field_paths(schema) if any(column.holds == "other" for column in columns) else {}
-    parts = [RowGroups(file, *run, text, index, nested, metadata) for run in _runs(metadata)]
+    exact = frozenset(each.name for each in schema if each.type in _EXACT_TYPES or pa.types.is_integer(each.type))
+    labels = text | {column.name for column in columns if column.holds == "integers"}
+    parts = []
+    for groups, first_row, rows in _runs(metadata):
+        may_share = file.filesystem is None and _SHARED_ROWS <= rows <= BATCH_ROWS
+        chunks = _chunks(metadata, schema, groups, labels) if may_share else {}
+        parts.append(RowGroups(file, groups, first_row, rows, text, exact, index, nested, metadata, chunks))
     return SourceTable(
         file.shown, "parquet", (*columns, SourceColumn(index.name, "integers")) if index else columns, parts, file
     )
+
+
+def _chunks(metadata: Any, schema: pa.Schema, groups: range, names: Collection[str]) -> dict[str, Chunk]:
+    """Of those columns that are not nested, and whose names are their own."""
+    footers, stored = [metadata.row_group(group) for group in groups], list(metadata.schema)
+    paths = Counter(column.path for column in stored)
+    return {
+        column.name: Chunk(schema.field(column.name).type, column, [footer.column(place) for footer in footers])
+        for place, column in enumerate(stored)
+        if column.path == column.name and column.name in names and paths[column.name] == 1
+    }
 
 
 def _runs(metadata: Any) -> Iterator[tuple[range, int, int]]:

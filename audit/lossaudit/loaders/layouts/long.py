@@ -1,6 +1,6 @@
 """The piece that turns what a part stores into long batches."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -40,6 +40,9 @@ class LongPiece:
     @property
     def is_quick_to_read(self) -> bool:
         return isinstance(self.part, RowGroups) and self.part.file.filesystem is None
+
+    def has_exact_numbers(self, columns: Sequence[str]) -> bool:
+        return isinstance(self.part, RowGroups) and self.part.exact_numbers.issuperset(map(self._header, columns))
 
     def read(self, request: Request) -> Iterator[Batch]:
         labels = (self.roles.model, *request.labels)

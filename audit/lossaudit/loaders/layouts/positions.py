@@ -66,6 +66,9 @@ class Numbered:
     def is_quick_to_read(self) -> bool:
         return self.piece.is_quick_to_read
 
+    def has_exact_numbers(self, columns: Sequence[str]) -> bool:
+        return self.piece.has_exact_numbers(columns)
+
     def read(self, request: Request) -> Iterator[Batch]:
         seen = Counter(self.before)
         for batch in self.piece.read(replace(request, labels=without([*request.labels, *self.repeat], [ROW]))):

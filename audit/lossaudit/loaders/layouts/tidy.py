@@ -38,6 +38,9 @@ class Tidy:
     def rows(self) -> int:
         return max(sum(piece.rows for piece in self.pieces) // len(self.metrics), 1)
 
+    def has_exact_numbers(self, columns: Sequence[str]) -> bool:
+        return False
+
     def read(self, request: Request) -> Iterator[Batch]:
         metrics = [name for name in (*request.numbers, *request.stored) if find_column(name, self.metrics, self.source)]
         labels = without([*self.keys, *request.labels], [ROW])

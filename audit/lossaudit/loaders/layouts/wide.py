@@ -31,14 +31,17 @@ class Wide:
     def is_quick_to_read(self) -> bool:
         return self.piece.is_quick_to_read
 
-    def read(self, request: Request) -> Iterator[Batch]:
-        def spread(names: tuple[str, ...]) -> tuple[str, ...]:
-            return (*without(names, [self.value]), *self.models) if self.value in names else names
+    def has_exact_numbers(self, columns: Sequence[str]) -> bool:
+        return self.piece.has_exact_numbers(self._spread(columns))
 
+    def _spread(self, names: Sequence[str]) -> tuple[str, ...]:
+        return (*without(names, [self.value]), *self.models) if self.value in names else tuple(names)
+
+    def read(self, request: Request) -> Iterator[Batch]:
         def pick(columns: Mapping[str, Any], names: tuple[str, ...], model: str) -> dict[str, Any]:
             return {name: columns[model if name == self.value else name] for name in names}
 
-        for batch in self.piece.read(Request(spread(request.labels), spread(request.numbers), spread(request.stored))):
+        for batch in self.piece.read(Request(*map(self._spread, (request.labels, request.numbers, request.stored)))):
             for model in self.models:
                 yield Batch(
                     batch.source,

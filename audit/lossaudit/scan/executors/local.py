@@ -63,16 +63,19 @@ class LocalScanner:
 
     def load(self, shuffle: Shuffle, tasks: Sequence[Sequence[Piece]]) -> TableIndex:
         def read(task: int) -> Census:
-            found = Census()
-            rereads = is_in_order and all(piece.is_quick_to_read for piece in tasks[task])
-            self._store(task, shuffle.split(tasks[task], found), rereads)
+            # The first task is read whole, to show how much memory a row takes.
+            if streams and task and (found := self._rereading.outline(task)):
+                return found
+            self._store(task, shuffle.split(tasks[task], found := Census()), rereads[task])
             return found
 
         is_in_order = bool(shuffle.ranges and shuffle.ranges.runs_per_partition)
+        rereads = [is_in_order and all(piece.is_quick_to_read for piece in task) for task in tasks]
         self._rereading = Rereading(shuffle, tasks)
-        # Of a table that is mostly on disk anyway, keeping a little in memory would gain nothing.
         size = shuffle.partitions * scanner.BLOCK_BYTES * (_KEPT_IN_ORDER if is_in_order else 1)
-        if size <= _MOSTLY_ON_DISK * MEMORY_BYTES:
+        streams = all(rereads) and size > MEMORY_BYTES
+        # Of a table that is mostly on disk anyway, keeping a little in memory would gain nothing.
+        if not streams and size <= _MOSTLY_ON_DISK * MEMORY_BYTES:
             further_threads = 0 if shuffle.ranges else min(max(self._threads - 2, 0), 2)
             self._budget.give(max(MEMORY_BYTES - further_threads * _THREAD_BYTES, 0))
         reading = deque(self._pool.submit(read, task) for task in range(len(tasks)))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, reduce
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from lossaudit.errors import AuditError
 from lossaudit.loaders.columns.buffers import decoded, from_numpy
-from lossaudit.loaders.dataset import Batch, Request
+from lossaudit.loaders.dataset import Batch, Piece, Request
 from lossaudit.scan.pairing import keys
 from lossaudit.scan.pairing.labels import as_words, count_words, distinct_words, is_among
 from lossaudit.scan.pairing.lost_rows import without_values
@@ -54,6 +54,8 @@ class Preparation:
     has_many_rows: bool = False
     # False where an earlier reading found them.
     reads_ids: bool = True
+    # False where a later reading will, and `tells_all_from_labels`.
+    reads_numbers: bool = True
 
     @property
     def _ids(self) -> tuple[str, ...]:
@@ -91,12 +93,19 @@ class Preparation:
         data = self.plan.data
         named = _unique(*self._ids, *self._labels, *self._words)
         of_readings = (column for reading in self.extra.readings for column in reading.stored)
-        return Request(
+        request = Request(
             labels=_unique(*named, *self._hashed),
             incidental=tuple(column for column in self._hashed if column not in named),
             numbers=_unique(*self._values, *self._numbers),
             stored=_unique(*data.failed_values, data.outcome, *data.predicted, *of_readings),
         )
+        return request if self.reads_numbers else replace(request, numbers=(), stored=())
+
+    def tells_all_from_labels(self, piece: Piece) -> bool:
+        """Whether the piece's census needs none of its numbers, unless that census then has `unlabelled` columns."""
+        data = self.plan.data
+        is_plain = data.outcome is None and not data.predicted and data.unit_column is None
+        return is_plain and piece.has_exact_numbers(self.request.numbers)
 
     def prepare(self, batch: Batch, census: Census) -> pa.RecordBatch:
         all_counts = _rows_by_model(batch)
@@ -107,7 +116,7 @@ class Preparation:
         limits.enforce(batch.source, "models", len(census.rows), limits.MODELS)
 
         self._note_splits(selected, words, counts, census)
-        numbers = self._number_columns(selected, census)
+        numbers = self._number_columns(selected, census) if self.reads_numbers else {}
         columns = self._label_columns(selected, words, numbers, census)
         self._note_unlabelled(selected, numbers, census)
         for column in _unique(*self.plan.data.id, self.plan.data.time or None, *self._hashed) if self.reads_ids else ():
@@ -138,8 +147,8 @@ class Preparation:
                 census.unlabelled.add(column)
 
     def _with_values(self, labels: pa.Array, numbers: Mapping[str, Floats]) -> pa.Array:
-        """The labels of the rows that hold a result."""
-        return labels.filter(~without_values(numbers, self.plan.losses.values(), 1))
+        """The labels of the rows that hold a result, or that may."""
+        return labels.filter(~without_values(numbers, self.plan.losses.values(), 1)) if self.reads_numbers else labels
 
     def _label_columns(
         self, batch: Batch, words: Mapping[str, pa.DictionaryArray], numbers: Mapping[str, Floats], census: Census

@@ -21,7 +21,7 @@ Fill = Literal["high", "low", "shared"]
 OPPOSITE_FILL: dict[Fill, Fill] = {"high": "low", "low": "high", "shared": "shared"}
 # In place of a second model, where a quantity is one model's risk.
 ALONE = -1
-_VALUES_AT_ONCE = 250_000
+_VALUES_AT_ONCE = 2**18
 
 
 def is_alone(second: Ints) -> bool:

@@ -72,7 +72,8 @@ class Fragment(NamedTuple):
 
 def narrowed(table: pa.RecordBatch) -> pa.RecordBatch:
     """The table with a byte for each value of a column that needs no more, such as a 0/1 loss or a model's code."""
-    return pa.RecordBatch.from_arrays([_narrowed(column) for column in table.columns], table.column_names)
+    columns = [_narrowed(column) for column in table.columns]
+    return pa.RecordBatch.from_arrays(columns, table.column_names) if columns else table
 
 
 def split_by(table: pa.RecordBatch, codes: Ints) -> dict[int, Fragment]:

@@ -22,6 +22,12 @@ class IdRanges:
     runs_per_partition: int = 0
     first_id: int = 0
 
+    def cuts(self, first: int, length: int) -> range:
+        """The places among so many ids from `first` on at which another partition may take over."""
+        step = max(self.runs_per_partition, 1) << self.run_bits
+        origin = self.first_id >> self.run_bits << self.run_bits
+        return range(step - (first - origin) % step, length, step)
+
     def partition_in_order(self, ids: Ints, partitions: int) -> Ints:
         runs = (ids >> self.run_bits) - (self.first_id >> self.run_bits)
         return (runs // self.runs_per_partition % partitions).astype(np.min_scalar_type(partitions))

@@ -1,5 +1,6 @@
 """Rows of ordered Parquet files that are not kept between passes, since reading them again costs no more."""
 
+import math
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,6 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from lossaudit.loaders.dataset import Piece
+from lossaudit.scan.preparing.census import Census
 from lossaudit.scan.shuffling.fragment import Fragment, Stretch
 from lossaudit.scan.shuffling.shuffle import Shuffle
 from lossaudit.scan.shuffling.store import Order
@@ -20,7 +22,6 @@ class _Place(NamedTuple):
     stretch: Stretch
     start: int
     rows: int
-    nbytes: int
 
 
 class Rereading:
@@ -31,23 +32,35 @@ class Rereading:
         self._places: list[list[_Place]] = [[] for _ in tasks]
         self._by_partition: defaultdict[int, list[Order]] = defaultdict(list)
         self._waiting: list[dict[Order, Fragment]] = [{} for _ in tasks]
+        # The sizes of the rows that were read with their numbers.
+        self._row_bytes: set[int] = set()
         self._locks = [threading.Lock() for _ in tasks]
 
     def remember(self, order: Order, partition: int, fragment: Fragment, start: int) -> None:
-        assert fragment.stretch
-        place = _Place(order, partition, fragment.stretch, start, len(fragment.rows), fragment.rows.nbytes)
-        self._places[order.task].append(place)
-        self._by_partition[partition].append(order)
+        self._row_bytes.add(math.ceil(fragment.rows.nbytes / len(fragment.rows)))
+        self._note(order, partition, fragment, start)
+
+    def outline(self, task: int) -> Census | None:
+        """Remember a task's fragments from its labels alone. None where it must be read whole."""
+        if (outline := self._shuffle.outline(self._tasks[task])) is None:
+            return None
+        census, fragments = outline
+        starts = accumulate((len(fragment.rows) for _, fragment in fragments), initial=0)
+        for number, (start, (partition, fragment)) in enumerate(zip(starts, fragments, strict=False)):
+            self._note(Order(task, number), partition, fragment, start)
+        return census
 
     def most_bytes_held(self) -> int:
         """In a pass over the partitions in order. A task is held from its first partition to its last."""
         changes: Counter[int] = Counter()
         for places in filter(None, self._places):
-            size, partitions = sum(place.nbytes for place in places), [place.partition for place in places]
+            size, partitions = sum(place.rows for place in places), [place.partition for place in places]
             changes[min(partitions)] += size
             # The next tasks that start in its last partition are read while it is still held. That is allowed for.
             changes[max(*partitions, min(partitions) + 1)] -= size
-        return max(accumulate(changes[partition] for partition in sorted(changes)), default=0)
+        rows = max(accumulate(changes[partition] for partition in sorted(changes)), default=0)
+        request = self._shuffle.preparation.request
+        return rows * max(self._row_bytes, default=8 * len(request.labels + request.numbers))
 
     def take(self, partition: int) -> dict[Order, Fragment]:
         orders = self._by_partition.get(partition, [])
@@ -78,6 +91,11 @@ class Rereading:
         # Reading to the end checks that the file has not changed meanwhile.
         for _ in tables if table is not None else ():
             pass
+
+    def _note(self, order: Order, partition: int, fragment: Fragment, start: int) -> None:
+        assert fragment.stretch
+        self._places[order.task].append(_Place(order, partition, fragment.stretch, start, len(fragment.rows)))
+        self._by_partition[partition].append(order)
 
     def _take(self, order: Order) -> Fragment:
         waiting = self._waiting[order.task]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -41,15 +42,34 @@ class Shuffle:
         plan = self.preparation.plan
         return self.partitions > 1 and plan.data.unit_column not in (None, *plan.id_columns)
 
+    @cached_property
+    def _without_numbers(self) -> Preparation:
+        return replace(self.preparation, reads_numbers=False)
+
+    @cached_property
+    def _without_ids(self) -> Preparation:
+        return replace(self.preparation, reads_ids=False)
+
     def split(self, pieces: Sequence[Piece], census: Census) -> Iterator[Addressed]:
         plan = self.preparation.plan
         by = [plan.data.unit_column] if plan.data.unit_column in plan.id_columns else plan.id_columns
         for table in _prepared(pieces, self.preparation, census):
             yield from self._stretches(table) or self._cut(table, [table[keys.id(each)] for each in by], self.ranges)
 
+    def outline(self, pieces: Sequence[Piece]) -> tuple[Census, list[Addressed]] | None:
+        """What `split` gives, less the numbers. None where they cannot be left out, or some rows are no stretches."""
+        if not all(map(self.preparation.tells_all_from_labels, pieces)):
+            return None
+        census, fragments = Census(), []
+        for table in _prepared(pieces, self._without_numbers, census):
+            if not (stretches := self._stretches(table)):
+                return None
+            fragments += stretches
+        return None if census.unlabelled else (census, fragments)
+
     def rows_of_stretches(self, pieces: Sequence[Piece]) -> Iterator[pa.RecordBatch]:
         """The rows that `split` gave, in the columns that a stretch has."""
-        for table in _prepared(pieces, replace(self.preparation, reads_ids=False), Census()):
+        for table in _prepared(pieces, self._without_ids, Census()):
             yield narrowed(table.drop_columns([keys.MODEL]))
 
     def regroup(self, fragments: Sequence[Fragment], table_index: TableIndex) -> Iterator[Addressed]:
@@ -69,9 +89,9 @@ class Shuffle:
         if (np.count_nonzero(breaks) + 1) * SHORTEST_STRETCH > len(ids):
             return []
         # A stretch is also cut wherever its ids pass into another partition.
-        starts, run = [], 1 << self.ranges.run_bits
+        starts = []
         for start, end in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(ids)]):
-            starts += [start, *range(start + run - int(ids[start]) % run, end, run)]
+            starts += [start, *(start + cut for cut in self.ranges.cuts(int(ids[start]), end - start))]
         rows = narrowed(table.drop_columns([keys.MODEL, id_key]))
         partitions = self._partition_of([from_numpy(ids[starts])], self.ranges).tolist()
         return [
