@@ -1,6 +1,7 @@
 """The pages of the manual that are made from the code. test_generated.py keeps them current."""
 
 import json
+import math
 from itertools import groupby
 from pathlib import Path
 
@@ -16,34 +17,34 @@ from lossaudit_rules import RULES
 RULES_INTRODUCTION = """\
 # Rules
 
-Two things hold for every audit. A claim is `supported` only where the evidence establishes it, never because nothing
-objected. And a claim that falls short of its `require` has one error that names it, while no other claim has any.
+Every finding comes from one of these rules, and ends with its fix. `lossaudit explain RULE` says why the rule matters,
+with an example. To accept a finding, [ignore it](declaration.md#ignoring-a-finding).
 
-One cause gives one finding, and one more for each claim that it blocks. Where several rules could explain a claim, the
-one that comes first on this page speaks, but `within-noise` and `contradicted-claim` only where no other does. A flaw
-in a claim's `via` never changes a verdict that its own loss settles; on a supported claim it is a note.
-
-`lossaudit explain RULE` prints the same text. To accept a finding, add an [ignore](declaration.md#ignore).
+Each rule is listed with its usual severity. A claim that falls short of its `require` always has exactly one error, so
+a rule that usually warns can also give an error.
 """
 KEYS_INTRODUCTION = """\
 # Keys
 
-These are all the keys of `lossaudit.toml`. [The declaration](declaration.md) shows how they work together, and
-`lossaudit schema declaration` prints them as a JSON Schema for your editor.
+These are all the keys of `lossaudit.toml`, with defaults in bold. A boolean is false by default, unless it shows
+otherwise. [The declaration](declaration.md) shows how the keys work together. R(than) is the mean loss of the model
+`than`.
 """
 OPTIONS_INTRODUCTION = """\
 # Options
 
 These are all the commands and their options, as `lossaudit COMMAND --help` lists them. An option with … may be given
-several times. [Commands and Python](usage.md) has the details.
+several times. Unless its line names some commands, an option is for `check`, `compare`, `power` and `init`.
 """
 CATALOGUE_INTRODUCTION = """\
 # The catalogue
 
-A loss whose name or `kind` is listed here gets its bounds and direction. `lossaudit explain NAME` prints one entry with
-its caveats. In the formulas, y is the outcome, f is a score or forecast, p is a probability, and z is y·f with y read
-as ±1. TP, FP, TN and FN count true and false positives and negatives.
+A loss whose name or `kind` is listed here gets its bounds and direction. `lossaudit explain NAME` adds its caveats and
+what [theory](theory.md) says of it. In the formulas, y is the outcome, f is a score or forecast, p is a probability, and
+z is y·f with y read as ±1. TP, FP, TN and FN count true and false positives and negatives.
 """
+AUDITING_COMMANDS = ["check", "compare", "power", "init"]
+USUAL_BOUNDS = {"Lower": (0, math.inf), "Higher": (0, 1)}
 TOML_TABLES = {
     "[data]": "Data",
     "[losses.NAME]": "LossSpec",
@@ -66,7 +67,7 @@ def rules_page():
     parts = [RULES_INTRODUCTION]
     for family, rules in groupby((built_in[rule.id] for rule in RULES), key=lambda rule: rule.family):
         parts.append(f"## {family.capitalize()}\n")
-        parts += [f"### {rule.id}\n\n*{rule.severity}* · {rule.explanation}\n" for rule in rules]
+        parts.append("".join(f"- `{rule.id}` ({rule.severity}): {rule.summary}\n" for rule in rules))
     return "\n".join(parts)
 
 
@@ -83,9 +84,11 @@ def values_of(schema):
 
 
 def key_row(key, schema, is_required):
-    default = "" if schema.get("default") in (None, [], {}) else literal(schema["default"])
-    values = ", ".join(dict.fromkeys(values_of(schema)))
-    return f"`{key}`", values, "required" if is_required else default, schema["description"]
+    values = list(dict.fromkeys(values_of(schema)))
+    if (default := schema.get("default")) is not False and default not in (None, [], {}):
+        shown = literal(default)
+        values = [f"**{value}**" if value == shown else value for value in dict.fromkeys([*values, shown])]
+    return f"`{key}`{' (required)' * is_required}", ", ".join(values), schema["description"]
 
 
 def keys_page():
@@ -94,7 +97,7 @@ def keys_page():
     for title, name in TOML_TABLES.items():
         schema = schemas.pop(name)
         rows = [key_row(key, each, key in schema.get("required", ())) for key, each in schema["properties"].items()]
-        parts += [f"## `{title}`\n", table(("key", "takes", "default", "meaning"), rows)]
+        parts += [f"## `{title}`\n", table(("key", "takes", "meaning"), rows)]
     assert not schemas, "a table of the declaration is missing from TOML_TABLES"
     return "\n".join(parts)
 
@@ -110,8 +113,12 @@ def options_page():
             users.setdefault((option.group, f"`{spelled}`{' …' * option.multiple}", meaning), []).append(name)
     parts = [OPTIONS_INTRODUCTION, table(("command", "what it does"), commands)]
     for group in dict.fromkeys(group for group, _, _ in users):
-        rows = [(option, ", ".join(names), text) for (its, option, text), names in users.items() if its == group]
-        parts += [f"## {group}\n", table(("option", "of", "meaning"), rows)]
+        rows = [
+            (option + f" ({', '.join(names)})" * (names != AUDITING_COMMANDS), text)
+            for (its, option, text), names in users.items()
+            if its == group
+        ]
+        parts += [f"## {group}\n", table(("option", "meaning"), rows)]
     inputs = yaml.safe_load((Path(__file__).parents[1] / "action.yml").read_bytes())["inputs"]
     rows = [
         (f"`{name}`", each["default"] and f"`{each['default']}`", each["description"]) for name, each in inputs.items()
@@ -120,32 +127,19 @@ def options_page():
 
 
 def catalogue_page():
-    kinds, names = built_in_kinds().values(), {}
-    for kind in kinds:
-        cells = kind.formula, "[{:g}, {:g}]".format(*kind.bounds), "higher" if kind.higher_is_better else "lower"
-        names.setdefault(cells, []).append(f"`{kind.name}`")
-    surrogates = [
-        (
-            f"`{kind.name}`",
-            "yes" if kind.proper else "",
-            kind.psi_formula if kind.calibrated else "not calibrated",
-            f"{kind.domination:.4g}" if kind.domination else "",
-            kind.link_formula if kind.has_link else "",
-        )
-        for kind in kinds
-        if kind.calibrated is not None
-    ]
-    return "\n".join(
-        [
-            CATALOGUE_INTRODUCTION,
-            table(
-                ("kind", "formula", "bounds", "better"), [(", ".join(each), *cells) for cells, each in names.items()]
-            ),
-            "## Surrogates for the error rate\n",
-            "[Theory](theory.md#what-is-known-of-a-surrogate) explains the columns.\n",
-            table(("kind", "proper", "ψ(t)", "c", "link to P(Y = +1)"), surrogates),
+    parts = [CATALOGUE_INTRODUCTION]
+    for direction, usual in USUAL_BOUNDS.items():
+        names = {}
+        for kind in built_in_kinds().values():
+            if kind.higher_is_better == (direction == "Higher"):
+                bounds = "; bounds [{:g}, {:g}]".format(*kind.bounds) * (tuple(kind.bounds) != usual)
+                names.setdefault(kind.formula + bounds, []).append(f"`{kind.name}`")
+        parts += [
+            f"## {direction} is better\n",
+            "The bounds are [{:g}, {:g}], unless others are given.\n".format(*usual),
+            table(("kind", "formula"), [(", ".join(each), formula) for formula, each in names.items()]),
         ]
-    )
+    return "\n".join(parts)
 
 
 PAGES = {"rules.md": rules_page, "keys.md": keys_page, "options.md": options_page, "catalogue.md": catalogue_page}

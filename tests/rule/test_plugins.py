@@ -49,12 +49,19 @@ def test_installed_example_takes_a_verdict_away(tmp_path):
 
 
 def test_the_page_shows_the_example_as_it_is():
-    """The metric at its end is run by tests/metrics/test_entry_point.py."""
+    """The metric after it is run by tests/metrics/test_entry_point.py."""
     on_rules = (ROOT / "docs/plugins.md").read_text(encoding="utf-8").partition("\n## A metric\n")[0]
     blocks = re.findall(r"```(\w+)\n(.*?)```", on_rules, re.DOTALL)
-    files = [(EXAMPLE / name).read_text(encoding="utf-8") for name in ("lossaudit_truncation.py", "test_truncation.py")]
-    assert [code for language, code in blocks if language == "python"] == files
+    source = (EXAMPLE / "lossaudit_truncation.py").read_text(encoding="utf-8")
+    assert [code for language, code in blocks if language == "python"] == [source]
     assert dict(blocks)["toml"] in (EXAMPLE / "pyproject.toml").read_text(encoding="utf-8")
+
+
+def test_the_page_s_file_format_is_a_loader():
+    section = (ROOT / "docs/plugins.md").read_text(encoding="utf-8").partition("\n## A file format\n")[2]
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", section, re.DOTALL)[1], names)
+    assert isinstance(names["LOADER"], names["Loader"])
 
 
 def test_the_example_passes_its_own_test(example):
