@@ -1,4 +1,9 @@
-"""CPU time of each reader against its library's bare read of the same file: python benchmarks/readers.py"""
+"""CPU time of each reader against its library's bare read of the same file: python benchmarks/readers.py
+
+Unless the losses are declared, JSON Lines is first scanned for keys that appear late, as here. CSV and TSV are always
+scanned first for the way that they quote. An `.eval` log is read from its summaries, and not its transcripts.
+lighteval's rows pass through Python, which a bare Parquet read never does.
+"""
 
 import json
 import tempfile

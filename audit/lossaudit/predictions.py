@@ -36,6 +36,9 @@ def loss_table(
     As a dict, they have the keys of a declaration, such as {"recall_at_fpr": {"fpr": 0.01}}. For such a loss, and for
     a metric of the whole table such as AUC, the table holds the predictions, and `attrs` says what to compute.
 
+    The ids are the index of `y_true` if it is a Series, and else positions. For `decision_function`, give
+    `prediction_is="margin"`. Columns by class are in the order of `classes`.
+
     >>> loss_table(["cat", "dog"], {"tree": ["cat", "cat"]})
       model  id  accuracy
     0  tree   0       1.0

@@ -2,6 +2,9 @@
 
 On the table itself it counts the pairs that each can order. It then takes the table as a population: it draws as many
 tasks again for a random pair of models, so that the truth is known, and counts as the other scenarios do.
+
+In the manual's figures, the t-test is one-sided and the claims are planned. Its ratios have the seasonal naive
+forecast as `--baseline`.
 """
 
 from itertools import permutations

@@ -1,4 +1,14 @@
-"""Names of datasets that the data does not know, and which of them is the audited one."""
+"""Names of datasets that the data does not know, and which of them is the audited one.
+
+What stands under such a name is checked if one of these holds, and is unchecked otherwise:
+
+- most numbers of a table under it agree with the data;
+- the document's title has the name;
+- it is the only dataset named, and the document names it before its first claim. A split or a variant also needs the
+  document to have no other numbers;
+- at least half of the numbers that the document repeats outside the name agree;
+- the row, column or sentence names a slice of the data, and the name is no split or variant.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""Writes files so that a reader never sees half of one."""
+"""Writes files so that a reader never sees half of one.
+
+After Ctrl-C or SIGTERM, each file is the earlier one or the new one. SIGKILL may leave a hidden draft, which the next
+audit removes. Two audits with one folder write in turn, where the file system can lock a folder.
+"""
 
 import os
 import re

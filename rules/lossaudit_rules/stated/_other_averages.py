@@ -1,4 +1,8 @@
-"""Figures that go by a metric's name and are averaged in another way: series by series, or with replacement."""
+"""Figures that go by a metric's name and are averaged in another way: series by series, or with replacement.
+
+Others are pass@K from only the first K samples, a majority whose ties go to the earliest answer or the highest score,
+and half of sMAPE or twice the pinball loss, as some libraries define them.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

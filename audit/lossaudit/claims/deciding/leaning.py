@@ -1,4 +1,8 @@
-"""What a claim that noise leaves open comes to by the usual standard, and what would overturn that."""
+"""What a claim that noise leaves open comes to by the usual standard, and what would overturn that.
+
+"Unless more than 1 in 64 unseen rows is as bad as the bounds allow" gives the share of such rows that would take the
+estimate to the claim's edge. Faults and gaps block a likely result as they block a verdict.
+"""
 
 import math
 

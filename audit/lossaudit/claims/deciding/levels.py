@@ -1,4 +1,14 @@
-"""The level of each one-sided bound, which pays for however the claim was picked."""
+"""The level of each one-sided bound, which pays for however the claim was picked.
+
+With K models, or `candidates_tried`, the level is:
+
+- α / (K (K − 1)) for a difference between two models, and α / 2K for one model's risk;
+- that divided by G, in one of G slices;
+- α to support a planned claim, and α / (P M) to contradict one of P planned claims by any of M bounds.
+
+So all the comparisons on one loss, overall or within one slicing, hold together with probability 1 − α, and so do all
+its risks. A leaderboard draws on both families, which gives 1 − 2α.
+"""
 
 from dataclasses import dataclass, replace
 

@@ -1,4 +1,8 @@
-"""The route `discrepancy`: a surrogate that is within ε of its target on every row has a risk within ε too."""
+"""The route `discrepancy`: a surrogate that is within ε of its target on every row has a risk within ε too.
+
+It carries no `value`, `dominates` or `deviation-at-most` claim. Along a chain of affine maps and ε, in either
+direction, each ε is multiplied by the scales after it.
+"""
 
 from collections.abc import Iterator
 

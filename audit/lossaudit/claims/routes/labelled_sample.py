@@ -1,4 +1,8 @@
-"""The route `labelled-sample`: people's labels on a random few rows correct a judge that scored them all."""
+"""The route `labelled-sample`: people's labels on a random few rows correct a judge that scored them all.
+
+An id counts as labelled once any model has a label there, so another model's missing label is a gap. Of several judges
+the first is used, unless the claim's `via` names another.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,9 @@
-"""What is known of the least risk that any function can have."""
+"""What is known of the least risk that any function can have.
+
+The declared `optimal_risk` is of the whole population. For a slice, for `scope = "observed"` in a sample, or for a
+model whose gaps in a population were dropped, 0 is used instead, or the loss's lower bound if that is below 0. With no
+lower bound there is then no route.
+"""
 
 import math
 

@@ -1,4 +1,14 @@
-"""Reads a file of any known format into paragraphs and tables. Nothing in it is run or fetched."""
+"""Reads a file of any known format into paragraphs and tables. Nothing in it is run or fetched.
+
+- Markdown, which any unknown suffix is taken for, is GitHub's, with HTML, inline math and front matter.
+- LaTeX has booktabs, cells that span, captions, inline math, siunitx's numbers and the document's own macros.
+  Displayed equations, algorithms and TikZ pictures are skipped.
+- reStructuredText has grid, simple, list and CSV tables, raw HTML, and the text of Sphinx's roles, `only` and tabs.
+- HTML is what the file shows with no script. Bold may come from a tag, a `style`, a class named `bold`, or a class or
+  id in the page's own style sheet.
+
+Code, comments and struck-out text are skipped in all of them.
+"""
 
 from collections.abc import Mapping
 from importlib import import_module

@@ -1,4 +1,9 @@
-"""The files of one document: itself, and what it includes from its own folder."""
+"""The files of one document: itself, and what it includes from its own folder.
+
+An included file that is missing or lies outside the folder is status 2 in LaTeX, and elsewhere an unchecked statement.
+A LaTeX preamble may name missing files, as it often loads those of the TeX distribution. A file that includes itself
+is status 2.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

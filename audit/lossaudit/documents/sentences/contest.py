@@ -1,4 +1,11 @@
-"""Claims that a model is ahead of some rivals, on whichever readings a clause allows."""
+"""Claims that a model is ahead of some rivals, on whichever readings a clause allows.
+
+A comparison that names no slice is about all rows. Where it fails there, but holds on most slices or on their average,
+it is unchecked. Where only slices have figures, it passes or fails if more than three quarters of them agree.
+
+With rivals that are not named, as in "A beats older systems", it passes if A beats all other models. It fails only for
+rivals such as "the tested libraries", where A beats none.
+"""
 
 import re
 from collections.abc import Sequence

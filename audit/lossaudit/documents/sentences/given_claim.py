@@ -1,4 +1,8 @@
-"""Reads a sentence that was given to be checked, and so must be understood in full."""
+"""Reads a sentence that was given to be checked, and so must be understood in full.
+
+No word is skipped, words out of order are refused, and no figure chooses a reading. "Most benchmarks" is refused, and
+so is "by 3%" of a share, which may be relative or absolute. Of an MAE or the like, it is relative.
+"""
 
 import re
 

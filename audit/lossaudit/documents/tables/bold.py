@@ -1,4 +1,10 @@
-"""What bold type in a table claims."""
+"""What bold type in a table claims.
+
+Where blocks of rows have titles, or over a third of the columns have bold in several blocks, a cell is compared within
+its block. A bold cell that is not the best is only a note where bold may mean something else: in a row that is bold
+together with its model's name, in several rows or a column that are bold throughout, where a third of the columns have
+unequal numbers in bold, or under a caption such as "bold: not significantly worse".
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""The `model-index` of a model card's front matter → numbers with their labels."""
+"""The `model-index` of a model card's front matter → numbers with their labels.
+
+A dataset's `name`, `type` or `config` can name a slice, with or without its owner. A value that spells out a float32
+is compared to about seven digits. One metric given for several datasets that the data does not know is unchecked.
+"""
 
 from collections.abc import Iterator
 

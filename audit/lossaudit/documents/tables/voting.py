@@ -1,4 +1,15 @@
-"""Lets a table's numbers and names confirm each other, and relabels the cells with what they were found to mean."""
+"""Lets a table's numbers and names confirm each other, and relabels the cells with what they were found to mean.
+
+A label is tied as follows:
+
+- An exact name or alias always is. Numbers never overrule it, so a row that prints another model's figures fails.
+- A like name is, if no name is closer and at least half of its numbers agree. In a table that agrees otherwise, a name
+  that differs only by its owner, or links to the model's page, is tied even if its numbers are wrong. So is a
+  shortened name with a single number.
+- Any other label is, if at least half of its numbers agree and the chance of a coincidence is under 0.001.
+
+Numbers alone never tie a label to what another row or column names. Sentences use the labels that tables have tied.
+"""
 
 from dataclasses import replace
 from functools import cache

@@ -1,4 +1,8 @@
-"""Labels that are dates or times, in their usual spellings, as numbers that rise with time."""
+"""Labels that are dates or times, in their usual spellings, as numbers that rise with time.
+
+A column has one spelling, such as `2024-01-31 14:00`, `31/01/2024`, `Jan 2024`, `2024Q1`, `2024-W05` or `week 5`.
+Where either the day or the month could come first, the wider interval holds. Rows with no time count as one last time.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""Names of columns whose rows may be related, as those of one user or one question are."""
+"""Names of columns whose rows may be related, as those of one user or one question are.
+
+Such a column is a cluster if it has several values, one of which recurs under several ids. A null is a unit of its
+own. Fixed groups never are: the columns of `slices`, `macro`, `each` and `data.where`, those named like `task`,
+`subject`, `dataset` or `language`, and a fold beside a row's id.
+"""
 
 import re
 

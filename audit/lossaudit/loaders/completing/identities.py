@@ -1,4 +1,8 @@
-"""Finds the column that names the model, and the one that names the observation, under less usual names."""
+"""Finds the column that names the model, and the one that names the observation, under less usual names.
+
+The id is `id`, or else the one column with a usual name, or the only one that ends in `id`. A lone table of nothing
+but a truth and its predictions needs none. A pandas index with no name is the id only with `--id index`.
+"""
 
 import re
 from collections import Counter

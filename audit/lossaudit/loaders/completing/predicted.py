@@ -1,4 +1,9 @@
-"""Recognises a table of true values and predictions, and declares the usual losses of it."""
+"""Recognises a table of true values and predictions, and declares the usual losses of it.
+
+With no model column, each column that is named like `p_tree`, or whose values fit the truth, is a model. A backtest is
+known by `ds` and `y`, and `unique_id` unless there is one series. Its id is `unique_id`, `ds` and any `cutoff`; `ds`
+is time, and each series a cluster.
+"""
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence

@@ -1,4 +1,8 @@
-"""What the usual name of a column, and its first values, say of its direction and its bounds."""
+"""What the usual name of a column, and its first values, say of its direction and its bounds.
+
+These names count where no loss is declared and no column is in the catalogue. A name may start with a word such as
+`test_`, `val_` or `is_`, but not `train_`.
+"""
 
 import re
 import shlex

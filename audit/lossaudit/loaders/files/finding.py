@@ -1,4 +1,9 @@
-"""From paths, folders, patterns and URLs to a sorted list of files."""
+"""From paths, folders, patterns and URLs to a sorted list of files.
+
+A file that is reached twice is read once. A search reads names that start with `_`. It passes over hidden names, and
+formats that no loader reads, and says so. It leaves out the output folder, any `audit.json` and the folders of tools
+with no mention.
+"""
 
 import glob
 import os

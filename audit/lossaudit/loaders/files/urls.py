@@ -1,4 +1,7 @@
-"""Object-store URLs, and keeping their credentials out of everything that is shown."""
+"""Object-store URLs, and keeping their credentials out of everything that is shown.
+
+A URL may carry a key and pyarrow's options, as in `s3://KEY:SECRET@bucket/runs?region=eu-west-1`.
+"""
 
 import os
 import re

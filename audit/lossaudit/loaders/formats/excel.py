@@ -1,4 +1,7 @@
-"""Excel workbooks, through openpyxl. A sheet's cells are read as a CSV file's are, with numbers at full precision."""
+"""Excel workbooks, through openpyxl. A sheet's cells are read as a CSV file's are, with numbers at full precision.
+
+Where several sheets are read, their names are the models, or the column `sheet` if there is a column `model`.
+"""
 
 import io
 import warnings

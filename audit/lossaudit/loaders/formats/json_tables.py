@@ -1,4 +1,9 @@
-"""The shapes in which one JSON value holds a table."""
+"""The shapes in which one JSON value holds a table.
+
+Settings and summaries come in the same shapes. So an object that a search finds counts as a table only if it has
+`columns` and `data`, an id column, or keys that look like ids. Beside other tables, it must also share a numeric
+column with them and have their model column. A file that is named is read in any case.
+"""
 
 import re
 from collections.abc import Collection, Iterator

@@ -1,4 +1,9 @@
-"""HELM: a run's per_instance_stats.json, with the run_spec.json and stats.json beside it."""
+"""HELM: a run's per_instance_stats.json, with the run_spec.json and stats.json beside it.
+
+A task is a run's name without its model. Names that differ only in how the model was prompted are one task, unless a
+model ran both. The main split is `test`, or else the first by name other than `train`. Token counts, run times and
+other bookkeeping are no losses.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,10 @@
-"""Inspect: .eval archives and .json logs."""
+"""Inspect: .eval archives and .json logs.
+
+Reducers are computed for each sample that has all its epochs. A score is left out where two models have different
+reducers. Inputs and targets must agree between models, apart from system messages and the order of the choices. A
+nested key of the metadata is a column such as `source.year`, and one whose name is taken is `metadata.task`. A sample
+with an error is `failed`, unless `score_on_error` gave it a score.
+"""
 
 import re
 from collections import defaultdict

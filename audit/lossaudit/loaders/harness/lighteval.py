@@ -1,4 +1,8 @@
-"""lighteval: details_TASK_TIME.parquet, with the results_TIME.json of the same run."""
+"""lighteval: details_TASK_TIME.parquet, with the results_TIME.json of the same run.
+
+The results file is looked for beside the details and in the `results/` tree. A hash of the query must agree between
+models. `quiz|0` and `quiz|5` are one task, unless a model ran both.
+"""
 
 import os
 import re

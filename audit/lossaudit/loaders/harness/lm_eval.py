@@ -1,4 +1,8 @@
-"""lm-evaluation-harness: samples_TASK_TIME.jsonl, with the results_TIME.json beside it."""
+"""lm-evaluation-harness: samples_TASK_TIME.jsonl, with the results_TIME.json beside it.
+
+The logged sample count is `expected_observations`, so a samples file that was cut short is reported. With no results
+file, the folder names the model. A score in percent is named like `em,percent` if another task has it in [0, 1].
+"""
 
 import glob
 import os

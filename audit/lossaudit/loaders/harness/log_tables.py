@@ -1,4 +1,9 @@
-"""Runs as long tables that all have the same columns."""
+"""Runs as long tables that all have the same columns.
+
+They are `task`, `id`, `epoch`, `error`, `doc_hash`, `cluster` and one for each score. `cut_off` is 1 where the output
+stopped at the token limit, and empty where the log does not say. Where no answer could be extracted for some row of a
+score, `SCORE no answer` is 1 on those rows.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

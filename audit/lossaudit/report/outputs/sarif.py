@@ -1,4 +1,7 @@
-"""audit.sarif: the findings in SARIF 2.1.0, for code scanning and editors."""
+"""audit.sarif: the findings in SARIF 2.1.0, for code scanning and editors.
+
+A finding with no place of its own points at line 1 of the declaration, or else of the first input.
+"""
 
 import hashlib
 import json

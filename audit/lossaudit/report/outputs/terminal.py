@@ -1,4 +1,8 @@
-"""What the command prints: the leaderboard, the claims, then the findings."""
+"""What the command prints: the leaderboard, the claims, then the findings.
+
+A large audit is cut to the leading models and those that claims name, 25 claims, and the first findings of each rule.
+Colour appears only on a terminal, and never with NO_COLOR set.
+"""
 
 from __future__ import annotations
 

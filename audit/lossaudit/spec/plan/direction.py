@@ -1,4 +1,15 @@
-"""Whether a loss is better when higher. Where nothing says so, it is asked for and never guessed."""
+"""Whether a loss is better when higher. Where nothing says so, it is asked for and never guessed.
+
+The first of these that applies gives it:
+
+- `higher_is_better`, or `kind`;
+- the name of a well-known metric;
+- a word such as `loss`, `error`, `cost` or `latency` in its name or its column's;
+- `mean = "skill"` or `includes_penalty`, for which lower is better;
+- the direction of `mean_of` or `derived_from`, reversed by a negative `scale`. A `"nonlinear"` transform only passes
+  on lower-is-better;
+- that of `surrogate_for`, where there is an `epsilon` or lower is better for the target.
+"""
 
 import re
 

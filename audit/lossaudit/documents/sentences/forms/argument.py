@@ -1,4 +1,8 @@
-"""A conclusion is drawn from a comparison in another loss, with "so", "therefore" or "because"."""
+"""A conclusion is drawn from a comparison in another loss, with "so", "therefore" or "because".
+
+One that names no rival is read against the other models of its paragraph, or else of the last table or paragraph that
+named several, or else all.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise, product

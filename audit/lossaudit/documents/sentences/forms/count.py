@@ -1,4 +1,7 @@
-"""A comparison holds on every slice, on most, or on so many of them."""
+"""A comparison holds on every slice, on most, or on so many of them.
+
+In "7 of 8 settings", the total must be the number of slices.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""A comparison says how far apart the two models are, or how far at least or at most."""
+"""A comparison says how far apart the two models are, or how far at least or at most.
+
+"By 3%" is 3 points or 3% of the rival's figure, whichever fits, unless it says "absolute" or "relative". It fails only
+if neither comes near. A gap that is off by one in its last digit may be of two rounded numbers, and is unchecked.
+"""
 
 import math
 import re

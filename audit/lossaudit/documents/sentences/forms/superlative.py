@@ -1,4 +1,9 @@
-"""A model is the best or the worst of all, or of those named."""
+"""A model is the best or the worst of all, or of those named.
+
+"The best" means of all audited models. It is unchecked if it holds only among the models named nearby, or if the model
+ties with the leader to three digits. Where the field is vague, as in "the best open model", a model that beats most of
+the others does not fail.
+"""
 
 import re
 from itertools import product

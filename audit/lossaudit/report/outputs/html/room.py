@@ -1,4 +1,9 @@
-"""How much of a large report the page shows."""
+"""How much of a large report the page shows.
+
+What is kept first: claims that fail, and then those with a warning; some findings of each rule; a document's wrong
+statements, and then the doubtful and unchecked ones; the losses that claims are about; the best models and those that
+claims name; and the slices in which the claim's model, or else the leader, is beaten.
+"""
 
 from dataclasses import asdict, dataclass
 
