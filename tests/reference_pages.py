@@ -40,8 +40,8 @@ CATALOGUE_INTRODUCTION = """\
 # The catalogue
 
 A loss whose name or `kind` is listed here gets its bounds and direction. `lossaudit explain NAME` adds its caveats and
-what [theory](theory.md) says of it. In the formulas, y is the outcome, f is a score or forecast, p is a probability, and
-z is y·f with y read as ±1. TP, FP, TN and FN count true and false positives and negatives.
+what [theory](theory.md) says of it. In the formulas, y is the outcome, f is a score or forecast, p is a probability,
+and z is y·f with y read as ±1. TP, FP, TN and FN count true and false positives and negatives.
 """
 AUDITING_COMMANDS = ["check", "compare", "power", "init"]
 USUAL_BOUNDS = {"Lower": (0, math.inf), "Higher": (0, 1)}
