@@ -1,6 +1,7 @@
 """The installed command's process."""
 
 import gc
+import os
 
 from lossaudit.cli.memory_cap import run_under_cap
 from lossaudit.report.interrupts import exit_on_interrupt
@@ -19,6 +20,8 @@ def run() -> None:
 
 
 def _run_command() -> None:
+    # An audit holds BLAS to one thread, so starting its others would only cost time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     from lossaudit.cli.commands import main
 

@@ -99,7 +99,6 @@ def _audit(dataset: OpenedDataset, options: Options, started: float) -> Report:
         store = EvidenceStore(table_index, summaries, vetoes)
         check_percentages(collected.claims, store)
         store.ask_for_leaderboards()
-        ask_ahead(() if faults else collected.claims, table_index, summaries)
         outcome = Outcome.of(context, store, faults, ClaimJudge(collected.claims, store, faults).judge_all())
         changes = ClaimChanges(outcome.judgements, table_index, summaries)
 
@@ -130,6 +129,7 @@ def _scan(
     collected = add_written_claims(declared, options.sentences, table_index, summaries, options.claim_keys)
     check_claimed_rows(table_index, collected.claims)
     summaries.ask(_first_pass(table_index, collected.claims))
+    ask_ahead(collected.claims, table_index, summaries)
 
     statements = [statement for _, found in collected.statements for statement in found]
     again = partial(rescan, options.new_scanner, dataset, preparation, table_index)

@@ -25,7 +25,6 @@ from lossaudit.loaders.completing.summaries import with_summaries, without_open_
 from lossaudit.loaders.completing.unusual_losses import with_model_columns, with_verdict_column
 from lossaudit.loaders.completing.usual_losses import with_share_bounds
 from lossaudit.loaders.dataset import Input, OpenedDataset, Piece
-from lossaudit.loaders.harness.logs import from_logs
 from lossaudit.loaders.harness.runs import Run
 from lossaudit.loaders.layouts.long import LongPiece
 from lossaudit.loaders.layouts.model_names import with_model_names
@@ -55,6 +54,8 @@ def dataset_of(declaration: Declaration, tables: list[SourceTable], notes: list[
     declaration, summaries = without_open_summaries(declaration, tables)
     runs: list[Run] = []
     if any(table.runs for table in tables):
+        from lossaudit.loaders.harness.logs import from_logs
+
         declaration, tables, runs = from_logs(declaration, tables, notes)
         tables = [replace(table, may_hold_summaries=False) for table in tables]
     declaration = with_implied_keys(with_format_defaults(declaration, tables, notes))

@@ -25,7 +25,12 @@ class Extremes(Reducer[dict[str, Floats], dict[str, Floats]]):
 
     def update(self, block: Block) -> dict[str, Floats]:
         losses = block.table_index.plan.value_losses
-        return {loss.name: _extremes(_bound_values(block, loss)) for loss in losses if _is_bounded(block, loss)}
+        bounded = {loss.name: _bound_values(block, loss) for loss in losses if _is_bounded(block, loss)}
+        # Other reducers need the block's ends too, but those do not pass over missing values.
+        return {
+            name: _extremes(values) if np.isnan(ends := block.ends(values)).any() else ends
+            for name, values in bounded.items()
+        }
 
     def merge(self, left: dict[str, Floats], right: dict[str, Floats]) -> dict[str, Floats]:
         return {name: _extremes(np.concatenate([ends, right[name]]).T) for name, ends in left.items()}

@@ -115,7 +115,7 @@ def _examples(reversal: _OppositeOrders, outcome: Outcome) -> tuple[list[tuple[s
     means = ranking.evidence.observed.mean * reversal.first.worse_sign
     top = np.lexsort((-means[behind], means[ahead]))[:_LISTED_PAIRS]
     examples = [(names[ahead[place]], names[behind[place]]) for place in top]
-    return examples, [names[model] for model in np.union1d(ahead, behind)]
+    return examples, [names[model] for model in sorted({*ahead, *behind})]
 
 
 def _miscast_pairs(outcome: Outcome) -> set[frozenset[Loss]]:

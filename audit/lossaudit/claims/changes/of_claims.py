@@ -34,7 +34,7 @@ def pair_of(judgement: Judgement, table_index: TableIndex) -> ModelPair | None:
 
 
 def ask_ahead(claims: Sequence[Claim], table_index: TableIndex, summaries: Summaries) -> None:
-    """Tally a few claims' changes in the pass that judges them. That saves a pass where one fails."""
+    """Tally a few claims' changes in the next pass. That saves a pass where one fails."""
     compared = (claim for claim in claims if claim.than and not type_of(claim).is_about_printed_results)
     if len(few := list(islice(compared, _MOST_AHEAD + 1))) <= _MOST_AHEAD:
         summaries.ask(TallyChanges(pair) for claim in few if (pair := ModelPair.of(claim, table_index.plan)))

@@ -14,6 +14,7 @@ from lossaudit.scan.measuring.cells import cell_count, number_cells
 from lossaudit.scan.pairing.block import Block
 from lossaudit.scan.reducers.reducer import Reducer
 from lossaudit.spec.array_types import Floats, Ints
+from lossaudit.spec.plan import Loss
 
 LISTED_ROWS = 20
 
@@ -52,6 +53,9 @@ class ChangeTally(NamedTuple):
 @dataclass(frozen=True)
 class TallyChanges(Reducer[ChangeTally, ChangeTally]):
     pair: ModelPair
+
+    def losses_read(self) -> list[Loss]:
+        return [self.pair.loss]
 
     def update(self, block: Block) -> ChangeTally:
         rows, view, table_index = self.pair.rows(block), self.pair.view, block.table_index

@@ -18,7 +18,7 @@ class _Decoded(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        return int(self.values.nbytes + sum(each.size for each in self.stored))
+        return int(self.values.get_total_buffer_size() + sum(each.size for each in self.stored))
 
 
 class _Lookalikes:

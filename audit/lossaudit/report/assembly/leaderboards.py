@@ -127,7 +127,7 @@ def _localization(ranking: Ranking, order: Ints, is_sample: bool) -> list[Radius
             possibly=entering(possibly_from, radius),
             deviation=None if deviations is None else deviations[possibly_from <= radius].max(initial=0),
         )
-        for radius in np.unique([0, *ranking.excess[np.isfinite(ranking.excess)]]).tolist()
+        for radius in sorted({0.0, *ranking.excess[np.isfinite(ranking.excess)].tolist()})
     ]
 
 

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from lossaudit.loaders.dataset import Piece
 from lossaudit.scan.executors import scanner
-from lossaudit.scan.executors.process_settings import ONE_BLAS_THREAD
+from lossaudit.scan.executors.process_settings import ONE_BLAS_THREAD, keep_freed_arrays
 from lossaudit.scan.executors.scanner import Progress
+from lossaudit.scan.executors.unread_columns import unread_columns
 from lossaudit.scan.pairing.block import Block
 from lossaudit.scan.pairing.build import build_blocks
 from lossaudit.scan.pairing.table_index import TableIndex
@@ -57,9 +58,12 @@ class LocalScanner:
         self._budget = Budget(0)
         self._stores = [FragmentStore(self._budget)]
         self._blocks: dict[int, list[Block]] = {}
+        # Whether some blocks may serve several passes, so that they need every column.
+        self._keeps_blocks = False
         self._is_closed = False
         self._settings = ExitStack()
         self._settings.enter_context(ONE_BLAS_THREAD.held())
+        keep_freed_arrays()
 
     def load(self, shuffle: Shuffle, tasks: Sequence[Sequence[Piece]]) -> TableIndex:
         def read(task: int) -> Census:
@@ -104,12 +108,15 @@ class LocalScanner:
 
     def scan(self, reducers: Sequence[Reducer[Any, Any]]) -> Sequence[Any]:
         states = None
+        if not self._keeps_blocks:
+            self._rereading.unread = unread_columns(reducers, self._table_index.plan)
         for found in self._map("summing", lambda part: update_all(reducers, self._blocks_of(part)), self._partitions):
             states = merge_all(reducers, states, found)
         assert states is not None
-        # The memory that a thread has freed is of use to others only once it has ended.
-        self._pool.shutdown()
-        self._pool = ThreadPoolExecutor(self._threads)
+        if any(reducer.keeps_rows for reducer in reducers):
+            # The memory that a thread has freed is of use to others only once it has ended.
+            self._pool.shutdown()
+            self._pool = ThreadPoolExecutor(self._threads)
         return states
 
     def close(self) -> None:
@@ -126,6 +133,8 @@ class LocalScanner:
             if self._is_closed:
                 return
             order = Order(task, number)
+            if not fragment.is_stretch_of_numbers:
+                self._keeps_blocks = True
             if not store.hold(order, partition, fragment):
                 if rereads and fragment.stretch:
                     self._rereading.remember(order, partition, fragment, start)
@@ -139,7 +148,7 @@ class LocalScanner:
 
     def _fragments(self, store: FragmentStore, partition: int) -> list[Fragment]:
         found = store.read(partition) | self._rereading.take(partition)
-        return [found[order] for order in sorted(found)]
+        return [found[order].without(self._rereading.unread) for order in sorted(found)]
 
     def _let_go(self, store: FragmentStore, partition: int) -> None:
         store.discard(partition)

@@ -4,9 +4,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 Undo = Callable[[], None]
+# Just under the largest size that glibc learns from.
+_REUSED_BYTES = 31 * 2**20
 
 
 class SharedChange:
@@ -39,3 +42,8 @@ def _limit_blas() -> Undo:
 
 # BLAS threads inside a pool of threads cost more than they give.
 ONE_BLAS_THREAD = SharedChange(_limit_blas)
+
+
+def keep_freed_arrays() -> None:
+    """glibc gives freed memory back unless it has seen an array as large freed, and fresh pages are slow to get."""
+    np.empty(_REUSED_BYTES, np.uint8)

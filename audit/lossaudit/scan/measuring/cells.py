@@ -68,6 +68,10 @@ class SortedCells:
 
     def per_cell(self, matrix: Any, combine: np.ufunc = np.add, empty: float = 0.0) -> Floats:
         """Sorted observations along the last axis → every cell along the first."""
+        if self.count == len(self.cells) == 1:
+            # Unlike reduceat, this lets other threads run meanwhile.
+            whole: Floats = combine.reduce(matrix, axis=-1, dtype=float)[None]
+            return whole
         result = np.full((self.count, *matrix.shape[:-1]), empty)
         result[self.cells] = np.moveaxis(combine.reduceat(matrix, self.starts, axis=-1, dtype=float), -1, 0)
         return result

@@ -47,6 +47,8 @@ class MeasuredLoss:
     odd_weight: Bools | None = None
 
     def take(self, observations: Ints | slice) -> "MeasuredLoss":
+        if isinstance(observations, slice) and observations == slice(None):
+            return self
         arrays = {name: array for name, array in vars(self).items() if array is not None}
         # Fields that are one array stay one, which saves copies and tells later steps that nothing was filled.
         distinct = {id(array): array for array in arrays.values()}
@@ -123,7 +125,8 @@ def _measure(block: Block, loss: Loss) -> MeasuredLoss:
     faulty_rows = _either(duplicated, invalid_weights(block, loss))
     faulty = None if faulty_rows is None else block.by_observation(faulty_rows, np.logical_or)
     void = _either(faulty, invalid_ratios(block, loss))
-    if void is None and rows.lacking is None and own_weight is None and _is_finite(rows.value) and _is_finite(weight):
+    is_whole = void is None and rows.lacking is None and own_weight is None
+    if is_whole and np.isfinite(block.ends(rows.value)).all() and (weight is None or np.isfinite(weight).all()):
         return MeasuredLoss(rows.value, rows.value, rows.value, weight, odd=odd)
 
     weights = np.asarray(1.0 if weight is None else weight if own_weight is None else own_weight)
@@ -215,10 +218,6 @@ def _either(*masks: Bools | None) -> Bools | None:
     """Where any of them holds; None for nowhere."""
     holding = [mask for mask in masks if mask is not None and mask.any()]
     return np.logical_or.reduce(holding) if len(holding) > 1 else next(iter(holding), None)
-
-
-def _is_finite(values: Floats | None) -> bool:
-    return values is None or bool(np.isfinite(values.min()) and np.isfinite(values.max()))
 
 
 def _filled(value: Floats, cells: Ints, fills: Floats, bounds: Floats) -> Floats:

@@ -151,7 +151,9 @@ def _of_stretches(fragments: Sequence[Fragment], table_index: TableIndex) -> Lay
     spans = [(_first_id(each) - base, _first_id(each) - base + len(each.rows)) for each in fragments]
     width = max(end for _, end in spans)
     lines = [table_index.index[each.stretch.model] * width for each in fragments if each.stretch]
-    ids = pa.Table.from_arrays([from_numpy(base + np.arange(width, dtype=np.int64))], list(table_index.plan.id_columns))
+    ids = pa.Table.from_arrays(
+        [from_numpy(np.arange(base, base + width, dtype=np.int64))], list(table_index.plan.id_columns)
+    )
     cells = [slice(line + start, line + end) for line, (start, end) in zip(lines, spans, strict=True)]
     return Layout(fragments, table_index, ids, None, [slice(*span) for span in spans], cells)
 

@@ -56,6 +56,8 @@ class Preparation:
     reads_ids: bool = True
     # False where a later reading will, and `tells_all_from_labels`.
     reads_numbers: bool = True
+    # Columns of losses that this reading does without.
+    unread: frozenset[str] = frozenset()
 
     @property
     def _ids(self) -> tuple[str, ...]:
@@ -63,7 +65,7 @@ class Preparation:
 
     @cached_property
     def _values(self) -> tuple[str, ...]:
-        return _unique(*(loss.column for loss in self.plan.losses.values()))
+        return _unique(*(loss.column for loss in self.plan.losses.values() if loss.column not in self.unread))
 
     @cached_property
     def _numbers(self) -> tuple[str, ...]:
@@ -209,8 +211,10 @@ class Preparation:
 
 def _with_infinities(values: Floats) -> Floats:
     """A value too large to sum stands for infinity, as the largest float does after numpy's nan_to_num."""
-    if values.dtype != np.float64 or not len(values):
-        return values
+    with np.errstate(all="ignore"):
+        # The sum of squares is the quickest way to tell that every value is moderate.
+        if values.dtype != np.float64 or np.vdot(values, values) < np.inf:
+            return values
     if not max(np.fmax.reduce(values), -np.fmin.reduce(values)) > _LARGEST_SUMMED:
         return values
     return np.where(np.abs(values) > _LARGEST_SUMMED, np.copysign(np.inf, values), values)

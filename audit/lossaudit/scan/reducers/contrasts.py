@@ -144,6 +144,9 @@ class Sketches(Reducer[Sketched, Sketched]):
     contrasts: tuple[Contrasts, ...]
     plan: SketchPlan
 
+    def losses_read(self) -> list[Loss]:
+        return [each.loss for each in self.contrasts]
+
     def update(self, block: Block) -> Sketched:
         sketches, conflicts = [], []
         held: list[tuple[Floats, Floats | None]] = []

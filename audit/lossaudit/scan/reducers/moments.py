@@ -90,7 +90,7 @@ class Moments(Reducer[LossMoments, LossMoments]):
             if measured.gap is None and cells.unit_starts is not None:
                 counted = np.ones(block.observations, bool) if measured.weight is None else measured.weight > 0
                 shared = replace(filled, units=cells.per_cell(counted[None, None]))
-            return LossMoments(_own_sums(measured, cells), filled, shared)
+            return LossMoments(_own_sums(block, measured, cells, filled), filled, shared)
 
     def merge(self, left: LossMoments, right: LossMoments) -> LossMoments:
         filled = merge_sums(left.filled, right.filled)
@@ -99,7 +99,7 @@ class Moments(Reducer[LossMoments, LossMoments]):
         return LossMoments(merge_sums(left.own, right.own), filled, shared)
 
 
-def _own_sums(measured: MeasuredLoss, cells: SortedCells) -> OwnSums:
+def _own_sums(block: Block, measured: MeasuredLoss, cells: SortedCells, filled: PairSums) -> OwnSums:
     value, absent = measured.value, measured.absent
     nothing = np.zeros((cells.count, len(value)))
 
@@ -118,11 +118,15 @@ def _own_sums(measured: MeasuredLoss, cells: SortedCells) -> OwnSums:
     for infinite in (measured.plus_infinite, measured.minus_infinite):
         if infinite is not None:
             skipped = infinite if skipped is None else skipped | infinite
-    counted = value if skipped is None else np.where(skipped, np.nan, value)
-    # The outer call replaces the NaN of a cell in which every value is skipped.
-    least = np.fmin(cells.per_cell(counted, np.fmin, np.inf), np.inf)
-    greatest = np.fmax(cells.per_cell(counted, np.fmax, -np.inf), -np.inf)
-    total = cells.per_cell(weighted)
+    if skipped is None and cells.count == 1:
+        least, greatest = block.ends(value)[:, None]
+    else:
+        counted = value if skipped is None else np.where(skipped, np.nan, value)
+        # The outer call replaces the NaN of a cell in which every value is skipped.
+        least = np.fmin(cells.per_cell(counted, np.fmin, np.inf), np.inf)
+        greatest = np.fmax(cells.per_cell(counted, np.fmax, -np.inf), -np.inf)
+    is_summed = weighted is measured.high and cells.unit_starts is None
+    total = filled.high[:, :, 0] if is_summed else cells.per_cell(weighted)
     return OwnSums(
         count=present,
         weight=weight,

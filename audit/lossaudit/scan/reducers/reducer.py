@@ -10,6 +10,7 @@ from lossaudit.errors import AuditError
 from lossaudit.scan.pairing.block import Block
 from lossaudit.scan.preparing.prepare import Columns
 from lossaudit.scan.reducers.on_worker import OnWorker
+from lossaudit.spec.plan import Loss
 
 State = TypeVar("State")
 Result = TypeVar("Result")
@@ -28,6 +29,10 @@ class Reducer(ABC, Generic[State, Result]):
     def columns(self) -> Columns:
         """The columns that it reads beyond those that the declaration names."""
         return Columns()
+
+    def losses_read(self) -> Sequence[Loss] | None:
+        """The only losses that it reads, which lets a pass leave out the others. None where it may read any."""
+        return None
 
     @abstractmethod
     def update(self, block: Block) -> State:
@@ -74,8 +79,9 @@ class Summaries:
                 each: state if isinstance(state, OnWorker) else run_step(each, each.finish, state)
                 for each, state in zip(wanted, self._scan(wanted), strict=True)
             }
-            # Arrow would keep the memory of the pass's blocks, which numpy cannot use.
-            pa.default_memory_pool().release_unused()
+            if any(each.keeps_rows for each in wanted):
+                # Arrow would keep the memory of the pass's blocks, which numpy cannot use for its work on the rows.
+                pa.default_memory_pool().release_unused()
         return self._results[reducer]
 
     def pursue(self, inquiries: Sequence[Inquiry[Result]]) -> list[Result]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from lossaudit.spec.array_types import Floats, Ints
 _PROBED_VALUES = 64
 # Rows are reordered so many at a time, which fit the processor's cache.
 _CACHED_ROWS = 2**17
-_CACHED_VALUES = 2**16
+_CACHED_VALUES = 2**18
 
 
 class Stretch(NamedTuple):
@@ -35,6 +35,11 @@ class Fragment(NamedTuple):
     @property
     def is_stretch_of_numbers(self) -> bool:
         return self.stretch is not None and not any(map(keys.holds_labels, self.rows.column_names))
+
+    def without(self, losses: Collection[str]) -> "Fragment":
+        """Less these columns of losses, where it has them."""
+        dropped = [key for key in map(keys.value, losses) if key in self.rows.schema.names]
+        return self._replace(rows=self.rows.drop_columns(dropped)) if dropped else self
 
     def spelled_out(self, id_key: str) -> "Fragment":
         if self.stretch is None:

@@ -35,6 +35,8 @@ class Rereading:
         # The sizes of the rows that were read with their numbers.
         self._row_bytes: set[int] = set()
         self._locks = [threading.Lock() for _ in tasks]
+        # The columns of losses that the present pass does without.
+        self.unread: frozenset[str] = frozenset()
 
     def remember(self, order: Order, partition: int, fragment: Fragment, start: int) -> None:
         self._row_bytes.add(math.ceil(fragment.rows.nbytes / len(fragment.rows)))
@@ -81,7 +83,7 @@ class Rereading:
 
     def fragments_of(self, task: int) -> Iterator[tuple[Order, int, Fragment]]:
         """With their partitions."""
-        tables = self._shuffle.rows_of_stretches(self._tasks[task])
+        tables = self._shuffle.rows_of_stretches(self._tasks[task], self.unread)
         table, first, end = None, 0, 0
         for place in self._places[task]:
             while table is None or place.start >= end:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -42,14 +41,6 @@ class Shuffle:
         plan = self.preparation.plan
         return self.partitions > 1 and plan.data.unit_column not in (None, *plan.id_columns)
 
-    @cached_property
-    def _without_numbers(self) -> Preparation:
-        return replace(self.preparation, reads_numbers=False)
-
-    @cached_property
-    def _without_ids(self) -> Preparation:
-        return replace(self.preparation, reads_ids=False)
-
     def split(self, pieces: Sequence[Piece], census: Census) -> Iterator[Addressed]:
         plan = self.preparation.plan
         by = [plan.data.unit_column] if plan.data.unit_column in plan.id_columns else plan.id_columns
@@ -61,15 +52,15 @@ class Shuffle:
         if not all(map(self.preparation.tells_all_from_labels, pieces)):
             return None
         census, fragments = Census(), []
-        for table in _prepared(pieces, self._without_numbers, census):
+        for table in _prepared(pieces, replace(self.preparation, reads_numbers=False), census):
             if not (stretches := self._stretches(table)):
                 return None
             fragments += stretches
         return None if census.unlabelled else (census, fragments)
 
-    def rows_of_stretches(self, pieces: Sequence[Piece]) -> Iterator[pa.RecordBatch]:
-        """The rows that `split` gave, in the columns that a stretch has."""
-        for table in _prepared(pieces, self._without_ids, Census()):
+    def rows_of_stretches(self, pieces: Sequence[Piece], unread: frozenset[str]) -> Iterator[pa.RecordBatch]:
+        """The rows that `split` gave, in the columns that a stretch has, less the `unread` losses."""
+        for table in _prepared(pieces, replace(self.preparation, reads_ids=False, unread=unread), Census()):
             yield narrowed(table.drop_columns([keys.MODEL]))
 
     def regroup(self, fragments: Sequence[Fragment], table_index: TableIndex) -> Iterator[Addressed]:
@@ -83,7 +74,8 @@ class Shuffle:
         id_key = keys.id(self.preparation.plan.id_columns[0])
         ids, models = view(table[id_key]), table[keys.MODEL]
         names, codes = models.dictionary.to_pylist(), view(models.indices)
-        breaks = ids[1:] != ids[:-1] + 1
+        has_no_gaps = int(ids[-1]) - int(ids[0]) == len(ids) - 1 and (ids[1:] > ids[:-1]).all()
+        breaks = np.zeros(len(ids) - 1, bool) if has_no_gaps else ids[1:] != ids[:-1] + 1
         if len(names) > 1:
             breaks |= codes[1:] != codes[:-1]
         if (np.count_nonzero(breaks) + 1) * SHORTEST_STRETCH > len(ids):

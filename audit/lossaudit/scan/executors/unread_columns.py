@@ -1,0 +1,20 @@
+"""Which stored losses a pass can do without."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lossaudit.scan.reducers.reducer import Reducer
+from lossaudit.spec.plan import Loss, Plan
+
+
+def unread_columns(reducers: Sequence[Reducer[Any, Any]], plan: Plan) -> frozenset[str]:
+    """Weights, slices and outcomes are settled by which rows have any loss at all, so with those every loss is read."""
+    data, losses = plan.data, plan.losses.values()
+    if data.weight or data.outcome or plan.group_columns or any(loss.per for loss in losses):
+        return frozenset()
+    read: set[Loss] = set()
+    for reducer in reducers:
+        if (own := reducer.losses_read()) is None:
+            return frozenset()
+        read.update(each for loss in own for each in (loss, *loss.ancestors()))
+    return frozenset(filter(None, {loss.column for loss in losses} - {loss.column for loss in read}))
