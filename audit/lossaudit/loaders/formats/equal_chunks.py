@@ -1,4 +1,4 @@
-"""Decodes a Parquet column once where several files store it byte for byte alike, as they do the ids of one test set."""
+"""Decodes a Parquet column once where several files store it alike, as they do the ids of one test set."""
 
 import threading
 import weakref

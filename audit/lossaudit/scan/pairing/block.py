@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from lossaudit.scan.pairing import keys
+from lossaudit.scan.pairing.matrices import Matrices
 from lossaudit.scan.pairing.table_index import TableIndex
 from lossaudit.scan.schema.allowed import PROBABILITIES
 from lossaudit.spec.array_types import Bools, Floats, Ints
@@ -55,8 +56,7 @@ class Block:
     ids: pa.Table
     # How many rows the table has for each cell: 0, 1, or more where it has duplicates. Those cells hold no numbers.
     copies: Ints
-    # By key of the prepared table.
-    matrices: Mapping[str, Floats]
+    matrices: Matrices
     repeats: Repeats | None
     # By group column: each observation's place in `TableIndex.values`.
     groups: Mapping[str, Ints]
@@ -80,8 +80,8 @@ class Block:
 
     @property
     def nbytes(self) -> int:
-        arrays = [self.copies, *self.matrices.values(), *(dispute.versions for dispute in self.disputes.values())]
-        return self.ids.nbytes + sum(each.nbytes for each in [*arrays, *self.dictionaries.values()])
+        arrays = [self.copies, *(dispute.versions for dispute in self.disputes.values()), *self.dictionaries.values()]
+        return self.ids.nbytes + self.matrices.nbytes + sum(each.nbytes for each in arrays)
 
     @property
     def contents(self) -> dict[str, Any]:
@@ -101,6 +101,7 @@ class Block:
 
     def forget(self) -> None:
         self._memo.clear()
+        self.matrices.forget()
 
     def values(self, loss: Loss) -> Floats:
         """The loss as stored or computed, divided by its `per`. NaN where it is missing."""

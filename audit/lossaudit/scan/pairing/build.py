@@ -12,6 +12,7 @@ from lossaudit.scan.pairing.block import Block, Dispute, Repeats
 from lossaudit.scan.pairing.labels import NO_LABEL, encode, first_equals, word_codes
 from lossaudit.scan.pairing.layout import Layout, cut_to_size, lay_out, parts_needed
 from lossaudit.scan.pairing.lost_rows import borrow_weights, without_values
+from lossaudit.scan.pairing.matrices import Matrices
 from lossaudit.scan.pairing.table_index import TableIndex
 from lossaudit.scan.pairing.weights import with_zeros_counted
 from lossaudit.scan.shuffling.fragment import Fragment, column_of, joined
@@ -87,9 +88,9 @@ def _build(layout: Layout) -> Block:
     )
 
 
-def _matrices(layout: Layout) -> tuple[dict[str, Floats], dict[str, pa.Array]]:
+def _matrices(layout: Layout) -> tuple[Matrices, dict[str, pa.Array]]:
     """The matrices by key, and by column what the codes in those of labels stand for."""
-    matrices: dict[str, Floats] = {}
+    matrices = Matrices()
     dictionaries: dict[str, pa.Array] = {}
     for key in layout.fragments[0].rows.column_names:
         if keys.holds_labels(key):

@@ -64,16 +64,22 @@ class Layout:
         return _split(values, self.fragments)
 
     def place(self, parts: Sequence[Floats | Ints]) -> Floats:
-        """Each fragment's values as one matrix, with NaN where the table has no row, or several."""
+        """Each fragment's values as one matrix, with NaN where the table has no row, or several.
+
+        Bytes stay bytes where no NaN is needed.
+        """
         depth = max(part.shape[1:] for part in parts)
         is_even = all(part.shape[1:] == depth for part in parts)
         is_full = is_even and self.copies.size == self.rows and not self.has_duplicates
-        matrix = pooled_floats((self.copies.size, *depth))
+        is_narrow = is_full and all(part.dtype == np.uint8 for part in parts)
+        shape = self.copies.size, *depth
+        matrix: Any = np.empty(shape, np.uint8) if is_narrow else pooled_floats(shape)
         if not is_full:
             matrix.fill(np.nan)
         for cells, part in zip(self.cells, parts, strict=True):
             target = matrix[:, : part.shape[1]] if depth else matrix
-            target[cells] = part
+            # Casting while scattering is several times slower.
+            target[cells] = part if isinstance(cells, slice) else part.astype(matrix.dtype, copy=False)
         if self.has_duplicates:
             matrix[self.copies.ravel() > 1] = np.nan
         return matrix.reshape(*self.shape, *depth)

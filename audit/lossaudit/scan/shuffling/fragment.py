@@ -16,7 +16,7 @@ from lossaudit.spec.array_types import Floats, Ints
 
 _PROBED_VALUES = 64
 # Rows are reordered so many at a time, which fit the processor's cache.
-_CACHED_ROWS = 2**17
+CACHED_ROWS = 2**17
 _CACHED_VALUES = 2**18
 
 
@@ -84,10 +84,10 @@ def narrowed(table: pa.RecordBatch) -> pa.RecordBatch:
 def split_by(table: pa.RecordBatch, codes: Ints) -> dict[int, Fragment]:
     """The rows that have each code, in order. Each part is a copy, so that its memory can be freed on its own."""
     slices: defaultdict[int, list[pa.RecordBatch]] = defaultdict(list)
-    for first in range(0, len(table), _CACHED_ROWS):
-        own = codes[first : first + _CACHED_ROWS]
+    for first in range(0, len(table), CACHED_ROWS):
+        own = codes[first : first + CACHED_ROWS]
         order = np.argsort(own, kind="stable")
-        rows, own = table.slice(first, _CACHED_ROWS).take(from_numpy(order)), own[order]
+        rows, own = table.slice(first, CACHED_ROWS).take(from_numpy(order)), own[order]
         starts = run_starts(own)
         for code, (start, end) in zip(own[starts].tolist(), pairwise([*starts.tolist(), len(own)]), strict=True):
             slices[code].append(rows.slice(start, end - start))

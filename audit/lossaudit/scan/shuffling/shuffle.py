@@ -15,7 +15,7 @@ from lossaudit.scan.pairing.build import cluster_of_rows
 from lossaudit.scan.pairing.table_index import TableIndex
 from lossaudit.scan.preparing.census import Census
 from lossaudit.scan.preparing.prepare import Preparation
-from lossaudit.scan.shuffling.fragment import Fragment, Stretch, narrowed, split_by
+from lossaudit.scan.shuffling.fragment import CACHED_ROWS, Fragment, Stretch, narrowed, split_by
 from lossaudit.scan.shuffling.id_ranges import IdRanges
 from lossaudit.spec.array_types import Ints
 
@@ -94,7 +94,9 @@ class Shuffle:
     def _cut(self, table: pa.RecordBatch, by: Sequence[pa.Array], ranges: IdRanges | None) -> Iterable[Addressed]:
         if self.partitions == 1:
             return [(0, Fragment(table))]
-        return split_by(narrowed(table), self._partition_of(by, ranges)).items()
+        starts = range(0, len(table), CACHED_ROWS)
+        codes = [self._partition_of([each.slice(start, CACHED_ROWS) for each in by], ranges) for start in starts]
+        return split_by(narrowed(table), np.concatenate(codes)).items()
 
     def _partition_of(self, columns: Sequence[pa.Array], ranges: IdRanges | None) -> Ints:
         """The hash only places rows. Pairing compares the ids themselves, so a collision pairs nothing."""
