@@ -78,6 +78,10 @@ def dataset_of(declaration: Declaration, tables: list[SourceTable], notes: list[
     if declaration.data.pair_by_row:
         pieces = pieces if declaration.data.layout == "tidy" else by_position(pieces, declaration.data.repeat)
         declaration, columns = declaration.but(data=declaration.data.but(id=[ROW])), [*columns, ROW]
+    if any(each.format in ("csv", "tsv", "jsonl") for each in inputs):
+        from lossaudit.loaders.layouts.sections import in_sections
+
+        pieces = [section for piece in pieces for section in in_sections(piece)]
     declared = [name for _, name in declared_columns(declaration)]
     spelled = {folded(name) for name in declared}
     others = [name.strip() for name in columns if folded(name) not in spelled and not is_unnamed(name)]

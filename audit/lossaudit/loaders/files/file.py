@@ -89,6 +89,8 @@ class File:
     model: str | None = None
     # Columns from Hive folders, such as model=a.
     partitions: tuple[tuple[str, str | None], ...] = ()
+    # Where `unpacked` starts and ends, if it gives only a section of a file that is not compressed.
+    span: tuple[int, int] | None = None
 
     @property
     def name(self) -> str:
@@ -121,7 +123,9 @@ class File:
     def unpacked(self) -> Iterator[IO[bytes]]:
         """The bytes after decompression."""
         with reading(self.shown), self.open() as stored:
-            if self.codec == "xz":
+            if self.span:
+                yield stored.get_stream(self.span[0], self.span[1] - self.span[0])
+            elif self.codec == "xz":
                 with lzma.open(stored) as stream:
                     yield stream
             else:

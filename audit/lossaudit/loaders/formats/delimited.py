@@ -48,7 +48,7 @@ class DelimitedRows:
             if (batch := _without_empty_rows(batch)).num_rows:
                 yield batch
                 last = batch
-        if last is not None:
+        if last is not None and (self.file.span is None or self.file.span[1] == self.file.size):
             refuse_summary_ending(last, set(columns) - set(repetitive), self.file.shown)
             self._refuse_open_quote(last.columns[-1][-1].as_py() or "")
 
