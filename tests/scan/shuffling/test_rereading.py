@@ -1,16 +1,18 @@
 """Ordered Parquet files are read again for each pass, and never go to the temporary file."""
 
 import tempfile
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import lossaudit
+from lossaudit.loaders.formats.parquet import RowGroups
 from lossaudit.scan.executors import local, scanner
 from lossaudit.scan.shuffling import shuffle
 from lossaudit.scan.shuffling.rereading import Rereading
-from support import audit, claim
+from support import audit, claim, rules_of
 
 SIZE = 3000
 LOSSES = {"zero_one": {}, "cost": {}}
@@ -58,6 +60,10 @@ def with_one_model_shuffled(rows):
         (lambda rows: rows, {"slices": ["part"]}, 10**12, False),
         (lambda rows: rows.drop(range(1200, 1300)) if rows.model[0] == "b" else rows, {}, 0, False),
         (lambda rows: rows.assign(part=np.where(rows.id % 1000 < 800, "x", "y")), {"where": {"part": "x"}}, 0, False),
+        (lambda rows: rows.astype({"cost": "float32"}), {}, 0, False),
+        (lambda rows: rows.astype({"cost": str}), {}, 0, False),
+        (lambda rows: rows.assign(lost=rows.id % 97 == 0), {"failed": "lost", "missing": "drop"}, 0, False),
+        (lambda rows: rows.assign(p=1.0 + rows.id % 3), {"weight": "p"}, 0, False),
         (lambda rows: rows, {"cluster": "shop"}, 0, True),
         (with_one_model_shuffled, {}, 0, True),
     ],
@@ -84,3 +90,61 @@ def test_a_file_that_changes_between_passes_is_refused(tmp_path, spills, monkeyp
     monkeypatch.setattr(Rereading, "most_bytes_held", changing)
     with pytest.raises(lossaudit.AuditError, match="changed during the audit"):
         audit(save(tmp_path), LOSSES, *CLAIMS)
+
+
+@pytest.fixture
+def columns_read(monkeypatch):
+    """How many times each column was asked of a row group."""
+    asked, read = Counter(), RowGroups.read
+    monkeypatch.setattr(RowGroups, "read", lambda self, names, *rest: asked.update(names) or read(self, names, *rest))
+    return asked
+
+
+def test_each_loss_is_read_only_for_the_passes_that_need_it(tmp_path, spills, columns_read):
+    sure = claim("no-worse", "a", "b", margin=0.5), claim("at-most", "c", loss="cost", value=0.9, id="cheap")
+    assert audit(save(tmp_path), LOSSES, *sure).passed
+    row_groups = 9
+    assert {name: columns_read[name] // row_groups for name in LOSSES} == {"zero_one": 1, "cost": 2}
+
+
+def test_rounding_to_float32_is_noticed_in_every_file(tmp_path, spills):
+    def rounded_in_the_last(rows):
+        rows = rows.assign(cost=0.1)
+        return rows.astype({"cost": "float32"}) if rows.model[0] == "c" else rows
+
+    report = audit(save(tmp_path, rounded_in_the_last), {"cost": {"bounds": [0, 0.1]}})
+    assert "loss-out-of-bounds" not in rules_of(report)
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_an_empty_slice_label_counts_only_beside_a_result(is_lost, tmp_path, request):
+    def with_a_hole(rows):
+        if rows.model[0] == "c":
+            rows.loc[2500, ["part", *(LOSSES if is_lost else ())]] = None
+        return rows
+
+    def interval():
+        within = claim("better", "a", "b", where={"part": "x"})
+        return audit(tmp_path, LOSSES, within, data={"slices": ["part"]}).claims[0].interval
+
+    save(tmp_path, with_a_hole)
+    expected = interval()
+    request.getfixturevalue("spills")
+    assert interval() == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("losses", "claimed"),
+    [
+        ({"twice": {"source": "computed", "derived_from": "cost", "scale": 2}}, {"loss": "twice"}),
+        ({"human": {"labelled": "at-random", "bounds": [0, 1]}}, {"loss": "human", "via": "cost"}),
+    ],
+)
+def test_a_pass_reads_the_losses_that_its_own_are_made_from(losses, claimed, tmp_path, request):
+    save(tmp_path, lambda rows: rows.assign(human=rows.cost.round(1).where(rows.id % 10 == 0)))
+    losses = {"zero_one": {}, "cost": {"bounds": [0, 1]}} | {
+        name: {"higher_is_better": False} | keys for name, keys in losses.items()
+    }
+    expected = figures(audit(tmp_path, losses, claim("better", "a", "b", **claimed)))
+    request.getfixturevalue("spills")
+    assert figures(audit(tmp_path, losses, claim("better", "a", "b", **claimed))) == pytest.approx(expected, rel=1e-4)

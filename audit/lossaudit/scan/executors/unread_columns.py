@@ -14,7 +14,8 @@ def unread_columns(reducers: Sequence[Reducer[Any, Any]], plan: Plan) -> frozens
         return frozenset()
     read: set[Loss] = set()
     for reducer in reducers:
-        if (own := reducer.losses_read()) is None:
+        # A metric that makes its own rows may make them from other losses, as a judge's correction does.
+        if (own := reducer.losses_read()) is None or not all(loss.metric.keeps_values for loss in own):
             return frozenset()
         read.update(each for loss in own for each in (loss, *loss.ancestors()))
     return frozenset(filter(None, {loss.column for loss in losses} - {loss.column for loss in read}))
