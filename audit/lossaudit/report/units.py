@@ -14,7 +14,7 @@ _RESOURCES |= {"tokens", "memory", "energy", "flops", "throughput"}
 _ERRORS = {"loss", "error", "err", "mae", "mse", "rmse", "mape", "accuracy", "acc", "score"}
 _MOST_DECIMALS = 10
 # So that 82 of 800 is 10.3 points however it was summed, here and in the page's script.
-_TIES_UP = 1 + 1e-13
+TIES_UP = 1 + 1e-13
 
 
 def is_share(loss: "Loss") -> bool:
@@ -97,7 +97,7 @@ class Units:
         while decimals < _MOST_DECIMALS and any(f"{a:.{decimals}%}" == f"{b:.{decimals}%}" for a, b in pairs):
             decimals += 1
         return [
-            f"{100 * each * _TIES_UP + 0.0:.{decimals}f}" if math.isfinite(each) else number(each) for each in figures
+            f"{100 * each * TIES_UP + 0.0:.{decimals}f}" if math.isfinite(each) else number(each) for each in figures
         ]
 
 

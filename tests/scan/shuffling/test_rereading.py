@@ -137,7 +137,13 @@ def test_an_empty_slice_label_counts_only_beside_a_result(is_lost, tmp_path, req
     ("losses", "claimed"),
     [
         ({"twice": {"source": "computed", "derived_from": "cost", "scale": 2}}, {"loss": "twice"}),
-        ({"human": {"labelled": "at-random", "bounds": [0, 1]}}, {"loss": "human", "via": "cost"}),
+        (
+            {
+                "human": {"labelled": "at-random", "bounds": [0, 1]},
+                "cost": {"surrogate_for": "human", "bounds": [0, 1]},
+            },
+            {"loss": "human"},
+        ),
     ],
 )
 def test_a_pass_reads_the_losses_that_its_own_are_made_from(losses, claimed, tmp_path, request):

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from statistics import median_low
 from typing import TYPE_CHECKING
 
+from lossaudit.report.units import TIES_UP
 from lossaudit.words import enough_digits, number
 
 if TYPE_CHECKING:
@@ -23,10 +24,12 @@ class Column:
     ('0.2000', '4e+12', '0.1900 to inf')
     >>> Column([1000.01, 1000.03]).number(1000.03), Column([0.71, 0.79], is_share=True).number(0.71)
     ('1,000.030', '71.0%')
+    >>> Column([0.865, 0.8325], is_share=True).number(0.8325)
+    '83.3%'
     """
 
     def __init__(self, values: Iterable[float | None], digits: int = _DIGITS, is_share: bool = False) -> None:
-        self._factor, self._sign, digits = (100, "%", 3) if is_share else (1, "", digits)
+        self._factor, self._sign, digits = (100 * TIES_UP, "%", 3) if is_share else (1, "", digits)
         known = [value * self._factor for value in values if value is not None and math.isfinite(value)] or [0.0]
         typical = median_low([abs(value) for value in known if value] or [1.0])
         decimals = digits - 1 - math.floor(math.log10(typical))
