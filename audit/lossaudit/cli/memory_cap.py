@@ -15,8 +15,6 @@ from contextlib import suppress
 from lossaudit.report.interrupts import COULD_NOT_AUDIT
 from lossaudit.scan.executors.address_space import mapped_bytes
 
-# By default these libraries reserve gigabytes of addresses that they never use.
-_THRIFTY_SETTINGS = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1"}
 _MALLOC_ARENA_MAX = -8
 # A thread's stack, or a buffer of BLAS, may not fit in less.
 _LEAST_ROOM_BYTES = 48 * 2**20
@@ -50,10 +48,10 @@ def run_under_cap(command: Callable[[], None], cap: int) -> None:
 
 
 def _reserve_less() -> None:
+    """By default, Arrow and malloc reserve gigabytes of addresses that they never use."""
     import ctypes
 
-    for name, value in _THRIFTY_SETTINGS.items():
-        os.environ.setdefault(name, value)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     with suppress(AttributeError):
         ctypes.CDLL(None).mallopt(_MALLOC_ARENA_MAX, 1)
 
