@@ -99,3 +99,24 @@ def test_a_compressed_file_stays_whole(monkeypatch):
     Path("t.csv.gz").write_bytes(gzip.compress(Path(plain_csv()).read_bytes()))
     rows, pieces = rows_and_pieces("t.csv.gz", 200, monkeypatch)
     assert (len(rows), pieces) == (300, 1)
+
+
+@pytest.mark.parametrize("section_bytes", [2**14, 10**6])
+def test_a_decimal_mark_that_shows_late_holds_for_every_row(section_bytes, monkeypatch):
+    monkeypatch.setattr("lossaudit.loaders.formats.delimited._BLOCK_BYTES", 2**12)
+    cells = ["7"] * 9000 + ["1,250"] * 2000 + ["0.5"] + ["1,250"] * 2000
+    Path("t.csv").write_text("model;id;zero_one\n" + "".join(f"a;{row};{cell}\n" for row, cell in enumerate(cells)))
+    rows, _ = rows_and_pieces("t.csv", section_bytes, monkeypatch, ("id",))
+    assert [row[-1] for row in rows] == [float(cell.replace(",", "")) for cell in cells]
+
+
+def test_the_last_row_of_a_section_is_typed_with_the_others(monkeypatch):
+    monkeypatch.setattr("lossaudit.loaders.formats.delimited._BLOCK_BYTES", 2**10)
+    monkeypatch.setattr(sections, "_SECTION_BYTES", 2**12)
+    answers = ["[1]" if row % 8 else "none of them" for row in range(3000)]
+    lines = (f"a,{row},1,{answer}\n" for row, answer in enumerate(answers))
+    Path("t.csv").write_text("model,id,zero_one,answer\n" + "".join(lines))
+    pieces = open_dataset(Declaration.model_validate({"losses": {"zero_one": {}}}), "t.csv").pieces
+    batches = [batch for piece in pieces for batch in piece.read(Request((), (), ("answer",)))]
+    assert len(pieces) > 5
+    assert [answer for batch in batches for answer in batch.stored["answer"].to_pylist()] == answers

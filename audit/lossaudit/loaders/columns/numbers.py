@@ -23,6 +23,7 @@ _PASS_FAIL = {
 }
 OUTCOME_WORDS = (*_YES_NO, *_PASS_FAIL)
 _PLAIN = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
+_UNCLEAR = r"^\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*$"
 _PROBED = 64
 _SPACES = "[ '’\u00a0\u202f]"
 # What may group the digits of a number with each decimal mark.
@@ -135,14 +136,20 @@ def _replaced(cells: pa.StringArray, words: Mapping[str, str]) -> pa.StringArray
     return pc.coalesce(from_texts(list(words.values())).take(pc.index_in(cells, from_texts(list(words)))), cells)
 
 
+def telling_cells(text: pa.StringArray) -> list[str]:
+    """The first cells with a point or a comma, other than those like 1,250, in which it could mean either thing."""
+    marked = text.filter(pc.match_substring_regex(text, "[.,]"))
+    cells: list[str] = marked.filter(pc.invert(pc.match_substring_regex(marked, _UNCLEAR)))[:_PROBED].to_pylist()
+    return cells
+
+
 def _mark_among_semicolons(text: pa.StringArray) -> Literal[".", ","] | None:
-    """The decimal mark of a column, where the file's first rows show none. 1,250 is 1.25, and 1.250 is refused."""
-    marked = pc.match_substring_regex(text, "[.,]")
-    if not pc.any(marked).as_py():
+    """The decimal mark of a column, where the file shows none for all. 1,250 is 1.25, and 1.250 is refused."""
+    if cells := telling_cells(text):
+        return decimal_mark(cells)
+    unclear = pc.match_substring_regex(text, _UNCLEAR)
+    if not pc.any(unclear).as_py():
         return None
-    unclear = pc.match_substring_regex(text, r"^\s*[+-]?[1-9]\d{0,2}[.,]\d{3}\s*$")
-    if pc.any(pc.and_not(marked, unclear)).as_py():
-        return decimal_mark(text.filter(pc.and_not(marked, unclear))[:_PROBED].to_pylist())
     # Beside 980, even 1,250 is likely to be a thousand and more.
     if pc.any(pc.match_substring_regex(text, r"\.|^\s*\d{3}\s*$")).as_py():
         problem = "may have a decimal mark or a thousands separator. Save the file with no thousands separators, "

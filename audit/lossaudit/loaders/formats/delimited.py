@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -13,9 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from lossaudit.errors import AuditError
-from lossaudit.loaders.columns.numbers import decimal_mark
+from lossaudit.loaders.columns.numbers import decimal_mark, telling_cells
 from lossaudit.loaders.columns.summary_rows import refuse_summary_ending
-from lossaudit.loaders.files.file import File
+from lossaudit.loaders.files.file import File, reading
 from lossaudit.loaders.formats.callbacks import awaited_at_exit
 from lossaudit.loaders.formats.headers import RECORDS_SAMPLED, Record, header_position, text_columns
 from lossaudit.loaders.formats.quoting import Quoting, find_quoting, swallowed_rows, unquoted
@@ -40,7 +41,7 @@ class DelimitedRows:
 
     def read(self, columns: Sequence[str], repetitive: Collection[str]) -> Iterator[pa.RecordBatch]:
         last = None
-        for batch in self._batches():
+        for batch in _without_short_ones(self._batches()):
             if self.quoting is Quoting.NONE:
                 batch = pa.record_batch([unquoted(cells) for cells in batch.columns], schema=batch.schema)
             else:
@@ -51,6 +52,14 @@ class DelimitedRows:
         if last is not None and (self.file.span is None or self.file.span[1] == self.file.size):
             refuse_summary_ending(last, set(columns) - set(repetitive), self.file.shown)
             self._refuse_open_quote(last.columns[-1][-1].as_py() or "")
+
+    def first_telling_cells(self) -> list[str]:
+        """Numbers that show the decimal mark, from as far into the file as it takes. `read` reports any fault."""
+        with suppress(AuditError), reading(self.file.shown):
+            for batch in self._batches():
+                if cells := [cell for at in self.numeric for cell in telling_cells(batch.column(at))]:
+                    return cells
+        return []
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         ragged = []
@@ -112,6 +121,21 @@ class DelimitedRows:
                 raise AuditError(f"{self.file.shown}: the quote before {last_cell!r:.60} is never closed.")
 
 
+def _without_short_ones(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """A column's type is told from each batch, so the few rows at the end of a file or section join those before."""
+    held = None
+    for batch in batches:
+        if held is not None and batch.num_rows < held.num_rows // 4:
+            yield pa.concat_batches([held, batch])
+            held = None
+            continue
+        if held is not None:
+            yield held
+        held = batch
+    if held is not None:
+        yield held
+
+
 def _without_empty_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
     # In a table of one column, an empty cell is a missing value that keeps its position.
     if batch.num_columns == 1 or not all(column.null_count for column in batch.columns):
@@ -126,7 +150,7 @@ def open_delimited(file: File) -> SourceTable:
     ways = [Quoting.DOUBLED, *[Quoting.BACKSLASH] * ('\\"' in text)]
     readings = [(each, _records(text, start, each, way)) for each in delimiters for way in ways]
     readings += [("\t", _records(text, start, "\t", Quoting.NONE))] if '"' in text else []
-    delimiter, records = max(readings, key=lambda reading: _evenness(reading[1]))
+    delimiter, records = max(readings, key=lambda each: _evenness(each[1]))
     if not records:
         raise AuditError(f"{file.shown}: is empty: it has no header and no rows.")
     width = _evenness(records)[1] or 1
@@ -141,11 +165,15 @@ def open_delimited(file: File) -> SourceTable:
     header, body = records[position], records[position + 1 :]
     columns = text_columns(header, body)
     numeric = tuple(at for at, column in enumerate(columns) if column.holds == "numbers")
-    cells = {cell for record in body for at, cell in enumerate(record.cells) if at in numeric}
-    spelling = Spelling(decimal_mark(cell for cell in cells if "," in cell or "." in cell), delimiter == ";")
     rows = file.rows_like(len(body), records[-1].end - header.end)
     names = tuple(column.name for column in columns)
     part = DelimitedRows(file, names, numeric, delimiter, quoting, len(text[: header.end].encode()), rows)
+    cells = {cell for record in body for at, cell in enumerate(record.cells) if at in numeric}
+    decimal = decimal_mark(cell for cell in cells if "," in cell or "." in cell)
+    if decimal is None and delimiter == ";" and not whole:
+        # Else each batch would settle by itself what 1,250 means.
+        decimal = decimal_mark(part.first_telling_cells())
+    spelling = Spelling(decimal, delimiter == ";")
     format = "tsv" if delimiter == "\t" else "csv"
     return SourceTable(file.shown, format, columns, [part] if body or not whole else [], file, spelling)
 
