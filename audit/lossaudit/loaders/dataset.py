@@ -54,7 +54,7 @@ class Piece(Protocol):
         """Whether reading it again costs no more than keeping its rows on disk would."""
 
     def has_exact_numbers(self, columns: Sequence[str]) -> bool:
-        """Whether these are known to be doubles, integers or booleans, which need no parsing and were not rounded."""
+        """Whether these are known to be doubles, integers or booleans, so the census has no float32 to note."""
 
     def read(self, request: Request) -> Iterator[Batch]:
         """Its rows, in batches of at most about a million."""

@@ -26,9 +26,9 @@ class Extremes(Reducer[dict[str, Floats], dict[str, Floats]]):
     def update(self, block: Block) -> dict[str, Floats]:
         losses = block.table_index.plan.value_losses
         bounded = {loss.name: _bound_values(block, loss) for loss in losses if _is_bounded(block, loss)}
-        # Other reducers need the block's ends too, but those do not pass over missing values.
+        # Other reducers need the block's extremes too, but those do not pass over missing values.
         return {
-            name: _extremes(values) if np.isnan(ends := block.ends(values)).any() else ends
+            name: _extremes(values) if np.isnan(ends := block.extremes(values)).any() else ends
             for name, values in bounded.items()
         }
 

@@ -154,3 +154,19 @@ def test_a_pass_reads_the_losses_that_its_own_are_made_from(losses, claimed, tmp
     expected = figures(audit(tmp_path, losses, claim("better", "a", "b", **claimed)))
     request.getfixturevalue("spills")
     assert figures(audit(tmp_path, losses, claim("better", "a", "b", **claimed))) == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("headroom", [8_000, 10_000, 16_000])
+def test_a_block_without_some_losses_is_not_kept(headroom, tmp_path, spills, monkeypatch):
+    """The first file has no audited row, so nothing shows early that the rows have a column of labels."""
+    monkeypatch.setattr(scanner, "BLOCK_BYTES", 60_000)
+    monkeypatch.setattr(local, "HEADROOM_BYTES", headroom)
+    rng, ids, errors = np.random.default_rng(0), np.arange(1920), [f"error_{number}" for number in range(10)]
+    for place, model in enumerate("abcd"):
+        rows = pd.DataFrame({"model": model, "id": ids, "gold": ids % 7, "cost": rng.random(len(ids)) * 0.9})
+        rows = rows.assign(**{name: 1.0 * (rng.random(len(ids)) < 0.1 + 0.2 * place) for name in errors})
+        rows.assign(cost=rows.cost + 0.01 * place).to_parquet(tmp_path / f"{model}.parquet")
+    losses = {"cost": {"bounds": [0, 1]}} | {name: {"kind": "zero_one"} for name in errors}
+    claims = [claim("better", "c", "b", loss=name, id=name) for name in errors[:3]]
+    report = audit(tmp_path, losses, *claims, data={"models": ["b", "c", "d"], "same": "gold"})
+    assert [each.verdict for each in report.claims] == ["contradicted"] * 3

@@ -59,7 +59,8 @@ class Chunk:
             alike.readings += 1
             _holding.discard(alike)
             held = sum(each.decoded.nbytes for each in _holding if each.decoded)
-            is_wanted_again = alike.readings % alike.count and held + found.nbytes <= _MOST_BYTES
+            # In each pass, it is kept until every lookalike has been read once.
+            is_wanted_again = alike.readings % alike.count > 0 and held + found.nbytes <= _MOST_BYTES
             alike.decoded = found if is_wanted_again else None
             if is_wanted_again:
                 _holding.add(alike)

@@ -16,7 +16,8 @@ from lossaudit.loaders.layouts.wide import Wide
 
 _SECTION_BYTES = 2**25
 _WINDOW_BYTES = 2**18
-# A few rows follow each cut, so that the checks of a table's ending see them. Arrow would drop a byte order mark.
+# A few rows follow each cut, so that the checks of a table's ending see them.
+# No cut comes before a byte order mark, which Arrow would drop.
 _BEFORE_ROWS = re.compile(rb"\n(?!\xef\xbb\xbf)(?=(?:[^\w\n]*\w.*\n){3})")
 
 
@@ -73,7 +74,7 @@ def _cuts(part: DelimitedRows | JsonLines) -> Iterator[int]:
         cut = near + found.end()
         if isinstance(part, DelimitedRows) and part.quoting is Quoting.DOUBLED:
             if (quote := _last_quote(file, max(searched, part.skip), cut)) is not None:
-                # A mark that follows a cell's own text closes the quotes or is plain text. Any other may open some.
+                # A quote that follows a cell's own text closes the cell or is plain text. Any other may open one.
                 is_outside_quotes = _bytes_at(file, quote - 1, quote) not in f'{part.delimiter}"\r\n'.encode()
             searched = cut
         if is_outside_quotes:

@@ -68,18 +68,18 @@ class LocalScanner:
     def load(self, shuffle: Shuffle, tasks: Sequence[Sequence[Piece]]) -> TableIndex:
         def read(task: int) -> Census:
             # The first task is read whole, to show how much memory a row takes.
-            if streams and task and (found := self._rereading.outline(task)):
+            if is_streamed and task > 0 and (found := self._rereading.remember_from_labels(task)):
                 return found
-            self._store(task, shuffle.split(tasks[task], found := Census()), rereads[task])
+            self._store(task, shuffle.split(tasks[task], found := Census()), can_reread[task])
             return found
 
         is_in_order = bool(shuffle.ranges and shuffle.ranges.runs_per_partition)
-        rereads = [is_in_order and all(piece.is_quick_to_read for piece in task) for task in tasks]
+        can_reread = [is_in_order and all(piece.is_quick_to_read for piece in task) for task in tasks]
         self._rereading = Rereading(shuffle, tasks)
         size = shuffle.partitions * scanner.BLOCK_BYTES * (_KEPT_IN_ORDER if is_in_order else 1)
-        streams = all(rereads) and size > MEMORY_BYTES
+        is_streamed = all(can_reread) and size > MEMORY_BYTES
         # Of a table that is mostly on disk anyway, keeping a little in memory would gain nothing.
-        if not streams and size <= _MOSTLY_ON_DISK * MEMORY_BYTES:
+        if not is_streamed and size <= _MOSTLY_ON_DISK * MEMORY_BYTES:
             further_threads = 0 if shuffle.ranges else min(max(self._threads - 2, 0), 2)
             self._budget.give(max(MEMORY_BYTES - further_threads * _THREAD_BYTES, 0))
         reading = deque(self._pool.submit(read, task) for task in range(len(tasks)))
@@ -127,7 +127,7 @@ class LocalScanner:
             store.close()
         self._settings.close()
 
-    def _store(self, task: int, fragments: Iterable[Addressed], rereads: bool = False) -> None:
+    def _store(self, task: int, fragments: Iterable[Addressed], can_reread: bool = False) -> None:
         store, start = self._stores[-1], 0
         for number, (partition, fragment) in enumerate(fragments):
             if self._is_closed:
@@ -136,7 +136,7 @@ class LocalScanner:
             if not fragment.is_stretch_of_numbers:
                 self._keeps_blocks = True
             if not store.hold(order, partition, fragment):
-                if rereads and fragment.stretch:
+                if can_reread and fragment.stretch:
                     self._rereading.remember(order, partition, fragment, start)
                 else:
                     store.spill(order, partition, fragment)
@@ -166,7 +166,9 @@ class LocalScanner:
             return
         fragments = self._fragments(store, partition)
         # Stretches of numbers are laid out again in less time than fresh memory for their blocks would take.
-        kept: list[Block] | None = None if all(each.is_stretch_of_numbers for each in fragments) else []
+        is_quick_to_build = all(each.is_stretch_of_numbers for each in fragments)
+        # A block that lacks some losses cannot serve a later pass.
+        kept: list[Block] | None = None if is_quick_to_build or self._rereading.unread else []
         room_on_disk, is_in_memory = store.spilled_bytes(partition), True
         for block in build_blocks(fragments, self._table_index):
             if kept is not None:

@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 Undo = Callable[[], None]
-# Just under the largest size that glibc learns from.
+# Just under the most that glibc's dynamic mmap threshold can rise to.
 _REUSED_BYTES = 31 * 2**20
 
 

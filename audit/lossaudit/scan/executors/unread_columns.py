@@ -8,7 +8,10 @@ from lossaudit.spec.plan import Loss, Plan
 
 
 def unread_columns(reducers: Sequence[Reducer[Any, Any]], plan: Plan) -> frozenset[str]:
-    """Weights, slices and outcomes are settled by which rows have any loss at all, so with those every loss is read."""
+    """The columns of losses that none of the reducers reads.
+
+    Weights, slices and outcomes are settled by which rows have any loss at all, so with those every loss is read.
+    """
     data, losses = plan.data, plan.losses.values()
     if data.weight or data.outcome or plan.group_columns or any(loss.per for loss in losses):
         return frozenset()

@@ -126,7 +126,7 @@ def _measure(block: Block, loss: Loss) -> MeasuredLoss:
     faulty = None if faulty_rows is None else block.by_observation(faulty_rows, np.logical_or)
     void = _either(faulty, invalid_ratios(block, loss))
     is_whole = void is None and rows.lacking is None and own_weight is None
-    if is_whole and np.isfinite(block.ends(rows.value)).all() and (weight is None or np.isfinite(weight).all()):
+    if is_whole and np.isfinite(block.extremes(rows.value)).all() and (weight is None or np.isfinite(weight).all()):
         return MeasuredLoss(rows.value, rows.value, rows.value, weight, odd=odd)
 
     weights = np.asarray(1.0 if weight is None else weight if own_weight is None else own_weight)

@@ -14,7 +14,7 @@ _FEWEST_FOLDS = 3
 
 def average_repeats(block: Block, loss: Loss) -> Bracket:
     values = block.values(loss)
-    is_whole = not np.isnan(block.ends(values)).any()
+    is_whole = not np.isnan(block.extremes(values)).any()
     if block.repeats is None:
         value, counts = values, None
         lacking = None if is_whole else np.isnan(values)

@@ -94,10 +94,10 @@ class Block:
             self._memo[key] = compute()
         return self._memo[key]
 
-    def ends(self, matrix: Floats) -> Floats:
+    def extremes(self, matrix: Floats) -> Floats:
         """[least, greatest] × models, worked out once for each matrix. NaN for a model that has one."""
         # Keeping the matrix keeps its identity from passing to another.
-        return self.shared(("ends", id(matrix)), lambda: (np.stack([matrix.min(1), matrix.max(1)]), matrix))[0]
+        return self.shared(("extremes", id(matrix)), lambda: (np.stack([matrix.min(1), matrix.max(1)]), matrix))[0]
 
     def forget(self) -> None:
         self._memo.clear()

@@ -54,7 +54,7 @@ class Preparation:
     has_many_rows: bool = False
     # False where an earlier reading found them.
     reads_ids: bool = True
-    # False where a later reading will, and `tells_all_from_labels`.
+    # False where only labels are read, which `tells_all_from_labels` must allow.
     reads_numbers: bool = True
     # Columns of losses that this reading does without.
     unread: frozenset[str] = frozenset()
@@ -104,7 +104,7 @@ class Preparation:
         return request if self.reads_numbers else replace(request, numbers=(), stored=())
 
     def tells_all_from_labels(self, piece: Piece) -> bool:
-        """Whether the piece's census needs none of its numbers, unless that census then has `unlabelled` columns."""
+        """Whether labels alone give the piece's census. One that turns out `unlabelled` must be taken again."""
         data = self.plan.data
         is_plain = data.outcome is None and not data.predicted and data.unit_column is None
         return is_plain and piece.has_exact_numbers(self.request.numbers)

@@ -119,7 +119,7 @@ def _own_sums(block: Block, measured: MeasuredLoss, cells: SortedCells, filled: 
         if infinite is not None:
             skipped = infinite if skipped is None else skipped | infinite
     if skipped is None and cells.count == 1:
-        least, greatest = block.ends(value)[:, None]
+        least, greatest = block.extremes(value)[:, None]
     else:
         counted = value if skipped is None else np.where(skipped, np.nan, value)
         # The outer call replaces the NaN of a cell in which every value is skipped.

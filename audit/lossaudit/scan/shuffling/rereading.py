@@ -42,11 +42,11 @@ class Rereading:
         self._row_bytes.add(math.ceil(fragment.rows.nbytes / len(fragment.rows)))
         self._note(order, partition, fragment, start)
 
-    def outline(self, task: int) -> Census | None:
-        """Remember a task's fragments from its labels alone. None where it must be read whole."""
-        if (outline := self._shuffle.outline(self._tasks[task])) is None:
+    def remember_from_labels(self, task: int) -> Census | None:
+        """Remember a task's fragments without reading its numbers. None where it must be read whole."""
+        if (found := self._shuffle.split_labels(self._tasks[task])) is None:
             return None
-        census, fragments = outline
+        census, fragments = found
         starts = accumulate((len(fragment.rows) for _, fragment in fragments), initial=0)
         for number, (start, (partition, fragment)) in enumerate(zip(starts, fragments, strict=False)):
             self._note(Order(task, number), partition, fragment, start)

@@ -47,7 +47,7 @@ class Shuffle:
         for table in _prepared(pieces, self.preparation, census):
             yield from self._stretches(table) or self._cut(table, [table[keys.id(each)] for each in by], self.ranges)
 
-    def outline(self, pieces: Sequence[Piece]) -> tuple[Census, list[Addressed]] | None:
+    def split_labels(self, pieces: Sequence[Piece]) -> tuple[Census, list[Addressed]] | None:
         """What `split` gives, less the numbers. None where they cannot be left out, or some rows are no stretches."""
         if not all(map(self.preparation.tells_all_from_labels, pieces)):
             return None

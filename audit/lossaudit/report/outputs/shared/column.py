@@ -29,7 +29,8 @@ class Column:
     """
 
     def __init__(self, values: Iterable[float | None], digits: int = _DIGITS, is_share: bool = False) -> None:
-        self._factor, self._sign, digits = (100 * TIES_UP, "%", 3) if is_share else (1, "", digits)
+        self._factor: float = 100 * TIES_UP if is_share else 1
+        self._sign, digits = ("%", 3) if is_share else ("", digits)
         known = [value * self._factor for value in values if value is not None and math.isfinite(value)] or [0.0]
         typical = median_low([abs(value) for value in known if value] or [1.0])
         decimals = digits - 1 - math.floor(math.log10(typical))
