@@ -44,7 +44,8 @@ class Ece(WholeTableMetric):
         # A float32 0.3 lies in the bin that ends at 0.3.
         edges = (np.arange(1, _BINS) / _BINS).astype(columns.storage_type(batch.stored))
         misses = batch.classes() - chance.clip(0, 1)
-        return np.column_stack([misses, np.where(np.isnan(misses), np.nan, np.searchsorted(edges, chance))])
+        bins = np.greater(chance, edges[:, None]).sum(axis=0, dtype=np.uint8)
+        return np.column_stack([misses, np.where(np.isnan(misses), np.nan, bins)])
 
     def sums(self, rows: WeightedRows) -> Floats:
         misses, bins = rows.inputs[:, 0], rows.inputs[:, 1].astype(np.intp)

@@ -10,6 +10,7 @@ import numpy as np
 from lossaudit.inference.bounds.influence import SampledUnits, UnitInfluence, pairwise_bounds
 from lossaudit.inference.bounds.unseen import fewest_units
 from lossaudit.inference.evidence.of_tables.metric_table import MetricTable, tied
+from lossaudit.loaders.columns.buffers import from_numpy, view
 from lossaudit.metrics.classification.by_class import is_binary
 from lossaudit.metrics.metric import Span
 from lossaudit.metrics.whole_table import TableRows, WholeTableMetric
@@ -123,7 +124,10 @@ class PairedTable(MetricTable):
         """Each code's place among the classes; one past the last where it is missing."""
         if self.binary:
             return np.uint8(2) * np.isnan(codes) + (codes == 1)
-        return np.searchsorted(self._codes, codes).astype(np.min_scalar_type(len(self._codes)))
+        # Hashing every row and searching for each distinct code is quicker than searching for every row.
+        encoded = from_numpy(codes.ravel()).dictionary_encode()
+        places = np.searchsorted(self._codes, view(encoded.dictionary)).astype(np.min_scalar_type(len(self._codes)))
+        return places.take(view(encoded.indices)).reshape(codes.shape)
 
     def _agreement(self) -> tuple[Ints, bool]:
         """Each row's class where the models that have one agree, and whether they ever disagree."""
