@@ -95,6 +95,8 @@ def _environment() -> Environment:
         finalize=_finalize,
         trim_blocks=True,
         lstrip_blocks=True,
+        # A process renders few pages, so folding constants takes longer than it saves.
+        optimized=False,
     )
     script = "\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     style = "\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in _STYLES)
