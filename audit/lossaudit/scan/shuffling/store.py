@@ -1,18 +1,15 @@
 """Holds fragments until their partition is wanted: in memory up to a budget, and on disk past it."""
 
-import errno
 import pickle
-import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-import pyarrow as pa
-
-from lossaudit.errors import AuditError
 from lossaudit.scan.shuffling.fragment import Fragment
+from lossaudit.scan.shuffling.spill_file import Extent, SpillFile
+
+# Only one thread at a time can write to a file, so the partitions are spread over several.
+_SPILL_FILES = 16
 
 
 class Order(NamedTuple):
@@ -20,13 +17,6 @@ class Order(NamedTuple):
 
     task: int
     number: int
-
-
-class _Extent(NamedTuple):
-    """Where a fragment lies in the spill file."""
-
-    offset: int
-    size: int
 
 
 class Budget:
@@ -49,15 +39,15 @@ class Budget:
 
 
 class FragmentStore:
-    """Safe to use from several threads. The spill file has no name, so not even a killed process leaves it behind."""
+    """Safe to use from several threads."""
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
-        self._fragments: defaultdict[int, dict[Order, Fragment | _Extent]] = defaultdict(dict)
+        self._fragments: defaultdict[int, dict[Order, Fragment | Extent]] = defaultdict(dict)
         # By partition: for each buffer of what took the place of its fragments, where it lies.
-        self._replaced: dict[int, list[list[_Extent]]] = {}
-        self._file: IO[bytes] | None = None
-        self._has_room, self._spilled = True, 0
+        self._replaced: dict[int, list[list[Extent]]] = {}
+        self._files = [SpillFile() for _ in range(_SPILL_FILES)]
+        self._has_room = True
         self._lock = threading.Lock()
 
     def hold(self, order: Order, partition: int, fragment: Fragment) -> bool:
@@ -70,15 +60,13 @@ class FragmentStore:
             return self._has_room
 
     def spill(self, order: Order, partition: int, fragment: Fragment) -> None:
-        packed = fragment.pack()
+        extent = self._file_of(partition).append(memoryview(fragment.pack()))
         with self._lock:
-            self._fragments[partition][order] = extent = _Extent(self._spilled, packed.size)
-            self._spilled += packed.size
-        self._write(extent.offset, memoryview(packed))
+            self._fragments[partition][order] = extent
 
     def read(self, partition: int) -> dict[Order, Fragment]:
         return {
-            order: each if isinstance(each, Fragment) else Fragment.unpack(self._read([each]))
+            order: each if isinstance(each, Fragment) else Fragment.unpack(self._file_of(partition).read([each]))
             for order, each in self._fragments.get(partition, {}).items()
         }
 
@@ -96,61 +84,25 @@ class FragmentStore:
         buffers = [memoryview(pickle.dumps(value, 5, buffer_callback=arrays.append)), *(each.raw() for each in arrays)]
         if sum(map(len, buffers)) > self.spilled_bytes(partition):
             return False
-        free = self._extents(partition)
-        self._replaced[partition] = [list(self._write_within(free, buffer)) for buffer in buffers]
+        file, free = self._file_of(partition), self._extents(partition)
+        self._replaced[partition] = [list(file.write_within(free, buffer)) for buffer in buffers]
         return True
 
     def replacement(self, partition: int) -> Any:
         """What `replace` wrote; None where it did not."""
         if partition not in self._replaced:
             return None
-        pickled, *arrays = map(self._read, self._replaced[partition])
+        pickled, *arrays = map(self._file_of(partition).read, self._replaced[partition])
         return pickle.loads(pickled, buffers=arrays)
 
     def close(self) -> None:
         for partition in list(self._fragments):
             self.discard(partition)
-        if self._file:
-            self._file.close()
+        for file in self._files:
+            file.close()
 
-    def _extents(self, partition: int) -> list[_Extent]:
-        return [each for each in self._fragments.get(partition, {}).values() if isinstance(each, _Extent)]
+    def _extents(self, partition: int) -> list[Extent]:
+        return [each for each in self._fragments.get(partition, {}).values() if isinstance(each, Extent)]
 
-    def _write_within(self, free: list[_Extent], data: memoryview) -> Iterator[_Extent]:
-        """Yields the extents that it fills, and takes them out of `free`."""
-        while data:
-            offset, room = free.pop()
-            if room > len(data):
-                free.append(_Extent(offset + len(data), room - len(data)))
-            written, data = data[:room], data[room:]
-            self._write(offset, written)
-            yield _Extent(offset, len(written))
-
-    def _write(self, offset: int, data: memoryview) -> None:
-        with self._at(offset) as file:
-            while data:
-                data = data[file.write(data) :]
-
-    def _read(self, extents: list[_Extent]) -> pa.Buffer:
-        buffer = pa.allocate_buffer(sum(extent.size for extent in extents))
-        room = memoryview(buffer)
-        for offset, size in extents:
-            with self._at(offset) as file:
-                while size:
-                    if not (count := file.readinto(room[:size])):
-                        raise OSError(errno.EIO, "the file was cut short")
-                    room, size = room[count:], size - count
-        return buffer
-
-    @contextmanager
-    def _at(self, offset: int) -> Iterator[Any]:
-        with self._lock:
-            try:
-                self._file = self._file or tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-                self._file.seek(offset)
-                yield self._file
-            except OSError as error:
-                raise AuditError(
-                    f"{tempfile.gettempdir()}: cannot hold the rows while they are paired: {error.strerror}. "
-                    "Free some space, or point TMPDIR at a larger disk."
-                ) from error
+    def _file_of(self, partition: int) -> SpillFile:
+        return self._files[partition % _SPILL_FILES]
