@@ -75,6 +75,14 @@ def test_the_figures_are_those_of_rows_in_memory(change, data, first_id, must_sp
     assert bool(opened) == must_spill
 
 
+def test_row_groups_that_are_not_joined_are_read_again_alike(tmp_path, spills, monkeypatch):
+    monkeypatch.setattr(scanner, "SPLIT_ROWS", 2500)
+    expected = figures(audit(save(tmp_path), LOSSES, *CLAIMS))
+    monkeypatch.setattr(shuffle, "_ORDERED_SPLIT_ROWS", 500)
+    assert figures(audit(tmp_path, LOSSES, *CLAIMS)) == pytest.approx(expected, rel=1e-12)
+    assert not spills
+
+
 def test_row_groups_too_large_to_hold_go_to_disk(tmp_path, spills, monkeypatch):
     expected = figures(audit(save(tmp_path), LOSSES, *CLAIMS))
     monkeypatch.setattr(local, "REREAD_BYTES", 10_000)

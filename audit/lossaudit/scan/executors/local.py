@@ -73,10 +73,9 @@ class LocalScanner:
             self._store(task, shuffle.split(tasks[task], found := Census()), can_reread[task])
             return found
 
-        is_in_order = bool(shuffle.ranges and shuffle.ranges.runs_per_partition)
-        can_reread = [is_in_order and all(piece.is_quick_to_read for piece in task) for task in tasks]
+        can_reread = [shuffle.is_in_order and all(piece.is_quick_to_read for piece in task) for task in tasks]
         self._rereading = Rereading(shuffle, tasks)
-        size = shuffle.partitions * scanner.BLOCK_BYTES * (_KEPT_IN_ORDER if is_in_order else 1)
+        size = shuffle.partitions * scanner.BLOCK_BYTES * (_KEPT_IN_ORDER if shuffle.is_in_order else 1)
         is_streamed = all(can_reread) and size > MEMORY_BYTES
         # Of a table that is mostly on disk anyway, keeping a little in memory would gain nothing.
         if not is_streamed and size <= _MOSTLY_ON_DISK * MEMORY_BYTES:

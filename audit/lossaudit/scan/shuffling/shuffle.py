@@ -21,6 +21,8 @@ from lossaudit.spec.array_types import Ints
 
 # Rows that are split at once, at least.
 SPLIT_ROWS = 2**19
+# Rows in order fall into few partitions, so that even this many give long fragments.
+_ORDERED_SPLIT_ROWS = 2**16
 # Stretches that are shorter than this on average cost more to keep track of than they save.
 SHORTEST_STRETCH = 500
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
@@ -41,10 +43,14 @@ class Shuffle:
         plan = self.preparation.plan
         return self.partitions > 1 and plan.data.unit_column not in (None, *plan.id_columns)
 
+    @property
+    def is_in_order(self) -> bool:
+        return bool(self.ranges and self.ranges.runs_per_partition)
+
     def split(self, pieces: Sequence[Piece], census: Census) -> Iterator[Addressed]:
         plan = self.preparation.plan
         by = [plan.data.unit_column] if plan.data.unit_column in plan.id_columns else plan.id_columns
-        for table in _prepared(pieces, self.preparation, census):
+        for table in self._prepared(pieces, self.preparation, census):
             yield from self._stretches(table) or self._cut(table, [table[keys.id(each)] for each in by], self.ranges)
 
     def split_labels(self, pieces: Sequence[Piece]) -> tuple[Census, list[Addressed]] | None:
@@ -52,7 +58,7 @@ class Shuffle:
         if not all(map(self.preparation.tells_all_from_labels, pieces)):
             return None
         census, fragments = Census(), []
-        for table in _prepared(pieces, replace(self.preparation, reads_numbers=False), census):
+        for table in self._prepared(pieces, replace(self.preparation, reads_numbers=False), census):
             if not (stretches := self._stretches(table)):
                 return None
             fragments += stretches
@@ -60,12 +66,17 @@ class Shuffle:
 
     def rows_of_stretches(self, pieces: Sequence[Piece], unread: frozenset[str]) -> Iterator[pa.RecordBatch]:
         """The rows that `split` gave, in the columns that a stretch has, less the `unread` losses."""
-        for table in _prepared(pieces, replace(self.preparation, reads_ids=False, unread=unread), Census()):
+        for table in self._prepared(pieces, replace(self.preparation, reads_ids=False, unread=unread), Census()):
             yield narrowed(table.drop_columns([keys.MODEL]))
 
     def regroup(self, fragments: Sequence[Fragment], table_index: TableIndex) -> Iterator[Addressed]:
         for table, clusters in cluster_of_rows(fragments, table_index):
             yield from self._cut(table, [clusters], None)
+
+    def _prepared(self, pieces: Sequence[Piece], preparation: Preparation, census: Census) -> Iterator[pa.RecordBatch]:
+        batches = (batch for piece in pieces for batch in read_ahead(piece.read(preparation.request), piece.rows))
+        tables = (preparation.prepare(batch, census) for batch in batches if len(batch))
+        return _gathered(tables, _ORDERED_SPLIT_ROWS if self.is_in_order else SPLIT_ROWS)
 
     def _stretches(self, table: pa.RecordBatch) -> list[Addressed]:
         """The table as slices, if it consists of long stretches."""
@@ -120,18 +131,13 @@ class Shuffle:
         return mixed.astype(np.min_scalar_type(self.partitions))
 
 
-def _prepared(pieces: Sequence[Piece], preparation: Preparation, census: Census) -> Iterator[pa.RecordBatch]:
-    batches = (batch for piece in pieces for batch in read_ahead(piece.read(preparation.request), piece.rows))
-    return _gathered(preparation.prepare(batch, census) for batch in batches if len(batch))
-
-
-def _gathered(tables: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _gathered(tables: Iterable[pa.RecordBatch], least_rows: int) -> Iterator[pa.RecordBatch]:
     """The tables with small ones joined, so that fragments are not tiny."""
     held: list[pa.RecordBatch] = []
     rows = 0
     for table in filter(len, tables):
         held.append(table)
-        if (rows := rows + len(table)) >= SPLIT_ROWS:
+        if (rows := rows + len(table)) >= least_rows:
             yield held[0] if len(held) == 1 else pa.concat_batches(held)
             held, rows = [], 0
     if held:
