@@ -44,6 +44,14 @@ def test_counts_worst_ids_and_table_in_any_number_of_blocks(monkeypatch, block_b
     assert result.changes.set_index("id").difference.to_dict() == expected[expected != 0].to_dict()
 
 
+@pytest.mark.parametrize("places", [np.arange(400), np.arange(30), np.arange(0, 400, 20), [7, 399]])
+def test_the_worst_rows_are_listed_wherever_they_lie(places):
+    harms = np.zeros(400)
+    harms[places] = 1 + np.random.default_rng(0).random(len(places))
+    [gate] = compared(table(cost={"old": np.ones(400), "new": 1 + harms})).claims
+    assert [int(row.label) for row in gate.changes.worst] == np.argsort(-harms)[: min(len(places), 20)].tolist()
+
+
 @pytest.mark.parametrize("data", [{}, {"weight": "w"}, {"macro": "site"}, {"macro": "task", "weight": "w"}])
 def test_each_slice_has_its_share_of_the_difference(data):
     rows = costs()

@@ -81,7 +81,8 @@ class ModelPair:
         with np.errstate(invalid="ignore"):
             differences = values[0] - values[1]
         # Two equal infinities leave NaN, which is no change either.
-        differences = np.where(np.abs(differences) > rounding * np.minimum(*np.abs(values)), differences, 0.0)
+        is_change = np.abs(differences) > rounding * np.minimum(*np.abs(values))
+        differences[~is_change & (differences != 0)] = 0.0
         worse_sign = -1 if loss.metric.is_of_decisions else loss.worse_sign
         return PairedValues(places, values, weights, differences, worse_sign * differences, not_compared)
 

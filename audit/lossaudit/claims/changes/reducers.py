@@ -86,7 +86,9 @@ class TallyChanges(Reducer[ChangeTally, ChangeTally]):
 
 def _worst(block: Block, rows: PairedValues) -> list[WorseRow]:
     harms = rows.weights * rows.harms
-    if not len(worse := np.flatnonzero(harms > 0)):
+    # Each part has a row with at least this harm, so no row with less is listed.
+    least = np.min([part.max(initial=0) for part in np.array_split(harms, LISTED_ROWS)])
+    if not len(worse := np.flatnonzero(harms >= least if least > 0 else harms > 0)):
         return []
     if len(worse) > LISTED_ROWS:
         worse = worse[harms[worse] >= np.partition(harms[worse], -LISTED_ROWS)[-LISTED_ROWS]]
