@@ -106,6 +106,13 @@ def test_recall_of_two_named_classes(classes, data):
     assert "macro average" in both.losses["recall"].description
 
 
+@pytest.mark.parametrize("classes", [(1, 0), (1, -1), (0, -1), (-3, -1), (True, False), ("1", "class 1")])
+def test_a_macro_average_has_no_positive_class(classes):
+    truth, said = np.repeat(classes, [100, 900]), np.repeat(classes, [30, 970])
+    both = recall(truth, said, {"average": "macro"}, prediction_is="label")
+    assert risks(both, "recall") == pytest.approx({"a": 0.65})
+
+
 def test_numbered_classes_are_not_taken_for_margins():
     with pytest.raises(AuditError, match="prediction_is"):
         recall([1, 2, 2], [1, 1, 2], positive=2)

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lossaudit.errors import AuditError
+from lossaudit.loaders.columns.buffers import from_numpy
 from lossaudit.scan.preparing.census import Census
 from lossaudit.spec.array_types import Floats
 from lossaudit.spec.catalogue import columns
@@ -42,7 +43,7 @@ def as_asked(loss: Loss, data: Data, outcome: pa.Array, prediction: pa.Array) ->
     if is_macro:
         if not are_labels and prediction.null_count < len(prediction):
             raise AuditError('average = "macro" needs predicted labels. If these are, set prediction_is = "label".')
-        return _as_names(outcome), _as_names(prediction)
+        return _without_binary_codes(outcome), _without_binary_codes(prediction)
     positive = class_code(data.positive or "")
     if are_labels:
         recoded = _is_class(outcome, positive), _is_class(prediction, positive)
@@ -63,10 +64,11 @@ def _is_class(labels: pa.Array, positive: float) -> pa.Array:
     return pa.array(codes == positive, mask=np.isnan(codes))
 
 
-def _as_names(labels: pa.Array) -> pa.Array:
+def _without_binary_codes(labels: pa.Array) -> pa.Array:
+    """Class codes in which −1, 0 and 1 have moved far below any other, so that no class is the positive one."""
     codes = columns.class_codes(labels, "label")
-    encoded = pa.array(codes, mask=np.isnan(codes)).dictionary_encode()
-    return pc.binary_join_element_wise("class", encoded.dictionary.cast(pa.string()), " ").take(encoded.indices)
+    is_binary_code = (codes == 0) | (np.abs(codes) == 1)
+    return from_numpy(np.where(is_binary_code, (codes - 2) * columns.FIRST_TEXT_CODE, codes))
 
 
 def _against_the_rest(loss: Loss, data: Data, scores: Floats, place: int) -> pa.Array:

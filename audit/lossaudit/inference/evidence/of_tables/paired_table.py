@@ -56,7 +56,7 @@ class PairedTable(MetricTable):
         self._truth = [self._classes(row) for row in outcome]
         self._agreed_truth, self._disputed = self._agreement()
         self.present = [
-            self._wanted & (truth < len(self._codes)) & ~np.isnan(row if row.ndim == 1 else row.min(axis=1))
+            self._wanted & (truth < len(self._codes)) & ~_lacks_an_input(row)
             for truth, row in zip(self._truth, prediction, strict=True)
         ]
         self._encoded = {} if encoded is None else encoded
@@ -188,6 +188,12 @@ class PairedTable(MetricTable):
         if self._predicts_classes:
             return np.minimum(self._classes(prediction), len(self._codes) - 1)
         return self._metric.encode(prediction[:, None] if prediction.ndim == 1 else prediction)
+
+
+def _lacks_an_input(inputs: Floats) -> Bools:
+    # Reducing along the short last axis is many times slower.
+    is_lacking: Bools = np.logical_or.reduce(np.isnan(np.atleast_2d(inputs.T), order="C"))
+    return is_lacking
 
 
 def _usable_weights(weights: Floats | None, rows: int, heaviest: float | None) -> Floats:
