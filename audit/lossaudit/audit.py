@@ -121,7 +121,7 @@ def _scan(
     table_index = scanner.load(*plan_shuffle(preparation, dataset.pieces))
     if options.comparison:
         options.comparison.check_models(table_index)
-    check_against_tables(table_index, dataset.inputs[0].name)
+    check_against_tables(table_index, dataset)
 
     declared = collect_claims(table_index)
     summaries = summaries_of(scanner, table_index)

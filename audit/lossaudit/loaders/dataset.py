@@ -81,6 +81,8 @@ class OpenedDataset:
     assumptions: Sequence[str] = field(default_factory=tuple)
     # The audited runs, where the tables were made from a harness's logs.
     runs: Sequence[Run] = field(default_factory=tuple)
+    # Whether `prediction_is` was given, and not left unset or inferred from the first rows.
+    declares_form: bool = False
 
     @property
     def settings(self) -> list[RunSettings]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from lossaudit.errors import AuditError
+from lossaudit.loaders.columns.classes import has_words
 from lossaudit.loaders.columns.sparse_keys import with_failed_column, with_late_keys
 from lossaudit.loaders.completing.completion import (
     declared_columns,
@@ -66,6 +67,7 @@ def dataset_of(declaration: Declaration, tables: list[SourceTable], notes: list[
     declaration = with_backtest_ids(with_model_column(declaration, tables, peek_at, notes), tables, notes)
     declaration = with_id(declaration, unlike, partial(id_by_values, declaration, tables, peek_at), notes)
     declaration = with_model_column(declaration, tables, peek_at, notes)
+    declares_form = declaration.data.prediction_is is not None
     declaration = with_predictions(declaration, tables, partial(_peek_at, declaration), notes)
     declaration = with_verdict_column(with_model_columns(declaration, tables, notes), tables, peek_at, notes)
     arrange = {"long": _long, "wide": _wide, "tidy": _tidy}[declaration.data.layout]
@@ -85,7 +87,8 @@ def dataset_of(declaration: Declaration, tables: list[SourceTable], notes: list[
     declared = [name for _, name in declared_columns(declaration)]
     spelled = {folded(name) for name in declared}
     others = [name.strip() for name in columns if folded(name) not in spelled and not is_unnamed(name)]
-    return OpenedDataset(pieces, inputs, declaration, list(dict.fromkeys([*declared, *others])), notes, runs)
+    columns = list(dict.fromkeys([*declared, *others]))
+    return OpenedDataset(pieces, inputs, declaration, columns, notes, runs, declares_form)
 
 
 Arranged = tuple[Declaration, Sequence[Piece], list[str]]
@@ -96,7 +99,7 @@ def _long(declaration: Declaration, tables: list[SourceTable], notes: list[str])
     unlike = _unlike(tables)
     declaration = with_losses(declaration, offered_losses(unlike), tables[0].name, notes)
     _require(declaration, unlike, declared_columns(declaration))
-    roles = column_roles(declaration, _unlike(tables))
+    roles = _roles(declaration, _unlike(tables))
     return declaration, [piece for table in tables for piece in _pieces(table, roles)], _shared(unlike)
 
 
@@ -104,7 +107,7 @@ def _wide(declaration: Declaration, tables: list[SourceTable], notes: list[str])
     value = wide_value(declaration)
     named = [(key, name) for key, name in named_columns(declaration) if name != value]
     _require(declaration, _unlike(tables), named)
-    roles = column_roles(declaration, _unlike(tables))
+    roles = _roles(declaration, _unlike(tables))
     pieces: list[Piece] = []
     for table in tables:
         stored = _pieces(replace(table, model=table.name), roles)
@@ -118,7 +121,7 @@ def _wide(declaration: Declaration, tables: list[SourceTable], notes: list[str])
 def _tidy(declaration: Declaration, tables: list[SourceTable], notes: list[str]) -> Arranged:
     tables = _with_models(declaration, tables, notes)
     _require(declaration, _unlike(tables), [(("data", "layout"), "metric"), (("data", "layout"), "value")])
-    roles = column_roles(declaration, _unlike(tables))
+    roles = _roles(declaration, _unlike(tables))
     pieces = [piece for table in tables for piece in _pieces(table, roles)]
     metrics = tidy_metrics(pieces)
     declaration = with_losses(declaration, dict.fromkeys(metrics, ()), tables[0].name, notes)
@@ -133,6 +136,16 @@ def _tidy(declaration: Declaration, tables: list[SourceTable], notes: list[str])
 def _peek_at(declaration: Declaration, table: SourceTable, columns: Sequence[str]) -> Mapping[str, pa.Array]:
     table = table if table.find(declaration.data.model) else replace(table, model=table.name)
     return peek(_pieces(table, column_roles(declaration, [table])), columns)
+
+
+def _roles(declaration: Declaration, tables: Sequence[SourceTable]) -> ColumnRoles:
+    roles, outcome = column_roles(declaration, tables), declaration.data.outcome
+    as_text = [table for table in tables if table.spelling and outcome and table.find(outcome)]
+    if outcome is None or roles.outputs or not as_text:
+        return roles
+    return (
+        roles.with_named_classes(outcome) if has_words(_peek_at(declaration, as_text[0], [outcome])[outcome]) else roles
+    )
 
 
 def _unlike(tables: Iterable[SourceTable]) -> list[SourceTable]:

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 
 from lossaudit.errors import AuditError, suggestion
+from lossaudit.loaders.dataset import OpenedDataset
 from lossaudit.scan.pairing.table_index import TableIndex
+from lossaudit.scan.prediction_form import form_problem
 from lossaudit.scan.preparing.classes import class_code, is_macro_average
-from lossaudit.scan.preparing.definitions import defined_losses
-from lossaudit.spec.catalogue.predictions import one_sided_scores
 from lossaudit.spec.declaration.models import KeyPath
 from lossaudit.words import listed
 
@@ -21,32 +21,15 @@ class TooFewSamples(AuditError):
         self.samples = samples
 
 
-def check_against_tables(table_index: TableIndex, source: str) -> None:
-    declaration, data, census = table_index.plan.declaration, table_index.plan.data, table_index.census
-    if not census.candidates:
-        raise AuditError(f"{source}: there are no rows")
+def check_against_tables(table_index: TableIndex, dataset: OpenedDataset) -> None:
+    declaration = table_index.plan.declaration
+    if not table_index.census.candidates:
+        raise AuditError(f"{dataset.inputs[0].name}: there are no rows")
     for problems in (_selection_problems, _model_problems, _sample_problems, _class_problems):
         for keys, problem in problems(table_index):
             raise AuditError(f"{declaration.place(*keys)}: {problem}")
-    takes_no_probabilities = [
-        loss.name
-        for loss in defined_losses(table_index.plan)
-        if loss.kind and loss.kind.takes not in ("probability", "value", "text") and not loss.metric.reads_scores
-        if not loss.spec.link and loss.name not in census.unverifiable
-        if not (data.decision and loss.reads_decisions)
-    ]
-    if takes_no_probabilities and data.prediction_is is None and not census.predictions_are_clear:
-        doubt = "every prediction lies in [0, 1]" if data.positive is None else "the numbers could be classes or scores"
-        raise AuditError(
-            f"{declaration.place('data', 'prediction_is')}: it is required for {takes_no_probabilities[0]!r}, since "
-            f'{doubt}. Say whether each is a "probability", a "margin" or a "label", there or with '
-            "--prediction-is."
-        )
-    losses = table_index.plan.losses
-    cut_at_zero = [name for name in takes_no_probabilities if losses[name].spec.threshold is None]
-    are_margins = any(loss.kind and loss.kind.takes == "margin" for loss in losses.values())
-    if cut_at_zero and len(census.prediction_signs) == 1 and not are_margins:
-        raise AuditError(f"{declaration.place('data', 'prediction_is')}: {one_sided_scores(cut_at_zero[0])}")
+    if doubt := form_problem(table_index, is_declared=dataset.declares_form):
+        raise AuditError(f"{declaration.place('data', 'prediction_is')}: {doubt}")
 
 
 def _selection_problems(table_index: TableIndex) -> _Problems:

@@ -41,7 +41,8 @@ def preparation_for(reducers: Sequence[Reducer[Any, Any]], plan: Plan, dataset: 
     columns = columns_of(reducers)
     columns = replace(columns, grouped_by=(*columns.grouped_by, *telling_columns(plan, dataset.columns)))
     has_many_rows = sum(piece.rows for piece in dataset.pieces) >= MANY_ROWS
-    return Preparation(plan, columns, split_columns(plan, dataset.columns), has_many_rows)
+    counts_predictions = not dataset.declares_form or plan.data.prediction_is == "label"
+    return Preparation(plan, columns, split_columns(plan, dataset.columns), has_many_rows, counts_predictions)
 
 
 def summaries_of(scanner: Scanner, table_index: TableIndex) -> Summaries:

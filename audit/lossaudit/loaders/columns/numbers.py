@@ -169,8 +169,14 @@ def _with_decimal_points(cells: pa.StringArray, text: pa.StringArray, decimal: s
     if not shown and decimal is None:
         unclear = pc.and_(fits[","], pc.match_substring(cells, ","))
         _require(pc.invert(unclear), text, "may have a decimal comma or a thousands separator. Write it with neither")
+    return written_plainly(cells, mark)
+
+
+def written_plainly(cells: pa.StringArray, mark: str) -> pa.StringArray:
+    """Those that are numbers with this decimal mark get a point, and no grouping of digits. Others stay as they are."""
     plain = pc.replace_substring(pc.replace_substring_regex(cells, _GROUPING[mark], ""), ",", ".")
-    return pc.if_else(fits[mark], plain, cells)
+    fits = pc.and_(pc.match_substring_regex(cells, _WRITTEN_WITH[mark]), pc.match_substring_regex(cells, r"\d"))
+    return pc.if_else(fits, plain, cells)
 
 
 def _require(fine: pa.BooleanArray, text: pa.StringArray, problem: str) -> None:

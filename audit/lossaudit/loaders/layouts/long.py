@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from lossaudit.errors import AuditError
 from lossaudit.loaders.columns.buffers import constant, decoded, flags
+from lossaudit.loaders.columns.classes import as_classes
 from lossaudit.loaders.columns.labels import as_dictionary, as_integers, as_text, without_point_zero
 from lossaudit.loaders.columns.numbers import NotANumber, as_floats, as_typed
 from lossaudit.loaders.columns.summary_rows import summary_id
@@ -121,7 +122,10 @@ class LongPiece:
             # A text file writes an empty output as an empty cell, and "None" or "7" is what the model said.
             return column.cast(pa.string()).fill_null("")
         spelling = self.spelling or (Spelling(".") if header in self.constants else None)
-        return as_typed(column, spelling) if spelling and column.type == pa.string() else column
+        if not spelling or column.type != pa.string():
+            return column
+        missing_words = self.roles.classes.get(folded(header))
+        return as_typed(column, spelling) if missing_words is None else as_classes(column, spelling, missing_words)
 
     def _place(self, name: str, start: int | None, row: int | None) -> str:
         position = "" if start is None or row is None else f", data row {start + row + 1:,}"

@@ -1,11 +1,12 @@
 """What is settled about columns for the whole dataset, before any row is read."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from lossaudit.loaders.table import SourceTable, folded
 from lossaudit.spec.catalogue import kind_of
-from lossaudit.spec.declaration import Declaration, LossSpec
+from lossaudit.spec.declaration import Data, Declaration, LossSpec
+from lossaudit.spec.missing import MISSING_WORDS
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,12 @@ class ColumnRoles:
     bare_ids: frozenset[str]
     # The columns of generated text, such as a translation.
     outputs: frozenset[str]
+    # The columns of class labels, each with the words that stand for a missing value in it.
+    classes: Mapping[str, tuple[str, ...]]
+
+    def with_named_classes(self, outcome: str) -> "ColumnRoles":
+        """Where the true labels are words, "None" and "NA" may be classes too."""
+        return replace(self, classes=dict.fromkeys([folded(outcome), *self.classes], ("",)))
 
 
 def column_roles(declaration: Declaration, tables: Sequence[SourceTable]) -> ColumnRoles:
@@ -50,7 +57,18 @@ def column_roles(declaration: Declaration, tables: Sequence[SourceTable]) -> Col
         frozenset(map(folded, scores)),
         frozenset(map(folded, set(data.id) - picking)),
         frozenset(map(folded, outputs)),
+        {} if has_text else _class_columns(declaration.data),
     )
+
+
+def _class_columns(data: Data) -> dict[str, tuple[str, ...]]:
+    predicted = (data.model_columns or data.predicted) if data.prediction_is == "label" else []
+    # No tool writes a missing cell as None. A model that gives it has not answered, which is wrong.
+    no_prediction = tuple(word for word in MISSING_WORDS if word != "none")
+    found = {folded(name): no_prediction for name in (*predicted, data.decision) if name}
+    if data.outcome and (data.decision or data.prediction_is not in (None, "value")):
+        found[folded(data.outcome)] = MISSING_WORDS
+    return found
 
 
 def _is_score(name: str, spec: LossSpec) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from lossaudit.scan.preparing.prediction_counts import Trait
 from lossaudit.scan.preparing.splits import Split
 
 _MOST_EXAMPLES = 4096
@@ -29,10 +30,9 @@ class Census:
     observations: int | None = None
     # The relative rounding of (column key, model), where it is coarser than a double's.
     rounding: dict[tuple[str, str], float] = field(default_factory=dict)
-    # Whether some prediction, a list or a number outside [0, 1], rules out reading them all as probabilities.
-    predictions_are_clear: bool = False
-    # The signs, 1 and −1, that predictions of an undeclared form have. A list or a label counts as both.
-    prediction_signs: set[int] = field(default_factory=set)
+    # Rows by model and by what their prediction is like, unless it is declared to be a score or a value.
+    predictions: Counter[tuple[str, Trait]] = field(default_factory=Counter)
+    has_fractional_outcomes: bool = False
     # The most entries that a prediction has.
     classes: int = 1
     # Some classes of the outcome, by code: all of them where there are few. Only where a loss depends on them.
@@ -57,8 +57,8 @@ class Census:
             self.group_runs.setdefault(column, Counter()).update(counts)
         for key, rounding in other.rounding.items():
             self.note_rounding(*key, rounding)
-        self.predictions_are_clear |= other.predictions_are_clear
-        self.prediction_signs |= other.prediction_signs
+        self.predictions.update(other.predictions)
+        self.has_fractional_outcomes |= other.has_fractional_outcomes
         self.classes = max(self.classes, other.classes)
         self.outcomes |= other.outcomes
         self.splits |= other.splits

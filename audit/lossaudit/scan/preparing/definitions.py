@@ -10,6 +10,7 @@ from lossaudit.scan.pairing import keys
 from lossaudit.scan.pairing.labels import as_words, count_words, is_among
 from lossaudit.scan.preparing.census import Census
 from lossaudit.scan.preparing.classes import as_asked, note_outcomes
+from lossaudit.scan.preparing.prediction_counts import Trait, are_fractions, count_traits
 from lossaudit.scan.schema.probabilities import proper_losses
 from lossaudit.spec.array_types import Bools, Floats
 from lossaudit.spec.catalogue import columns
@@ -47,7 +48,9 @@ def select_rows(batch: Batch, kept: Bools) -> Batch:
     )
 
 
-def add_definitions(numbers: dict[str, Floats], batch: Batch, plan: Plan, census: Census) -> None:
+def add_definitions(
+    numbers: dict[str, Floats], batch: Batch, plan: Plan, census: Census, *, counts_predictions: bool
+) -> None:
     data = plan.data
     if data.outcome is not None:
         try:
@@ -62,15 +65,12 @@ def add_definitions(numbers: dict[str, Floats], batch: Batch, plan: Plan, census
     if data.prediction is None or not (losses := defined_losses(plan)):
         return
     prediction = columns.plain(batch.stored[data.prediction])
-    outlying = columns.outlying_entries(prediction)
     if proper_losses(plan):
-        numbers[keys.OUTLYING_PREDICTION] = outlying
-    if data.prediction_is is None and not census.predictions_are_clear:
-        # Beside a positive class, numbers such as 1 and 2 may be labels.
-        are_margins = data.positive is None and bool(outlying.any())
-        census.predictions_are_clear = are_margins or columns.holds_labels(prediction)
-    if data.prediction_is is None and len(census.prediction_signs) < 2:
-        census.prediction_signs |= _signs(prediction)
+        numbers[keys.OUTLYING_PREDICTION] = columns.outlying_entries(prediction)
+    if counts_predictions and not _reads_text(plan):
+        census.predictions.update(counts := count_traits(prediction, as_words(batch.models)))
+        if data.prediction_is == "label" and any(trait is Trait.FRACTION for _, trait in counts):
+            census.has_fractional_outcomes |= bool(are_fractions(numbers[keys.OUTCOME]).any())
     if any(loss.column or loss.spec.epsilon is not None for loss in plan.losses.values()):
         _keep_predictions(numbers, prediction, plan, census)
     rounding = float(np.finfo(columns.storage_type(prediction)).eps)
@@ -85,16 +85,6 @@ def add_definitions(numbers: dict[str, Floats], batch: Batch, plan: Plan, census
         if rounding > np.finfo(np.float64).eps and loss.kind and loss.kind.takes not in ("decision", "table", "text"):
             for (model,) in count_words([as_words(batch.models)]):
                 census.note_rounding(keys.definition(loss.name), model, rounding)
-
-
-def _signs(prediction: pa.Array) -> set[int]:
-    if pa.types.is_nested(prediction.type) or columns.holds_labels(prediction):
-        return {1, -1}
-    try:
-        scores = columns.scores(prediction)
-    except AuditError:  # It is reported for the loss that meets it.
-        return {1, -1}
-    return {sign for sign in (1, -1) if (sign * scores > 0).any()}
 
 
 def _keep_predictions(numbers: dict[str, Floats], prediction: pa.Array, plan: Plan, census: Census) -> None:

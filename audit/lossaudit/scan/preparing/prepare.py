@@ -52,6 +52,8 @@ class Preparation:
     split_columns: tuple[str, ...] = ()
     # As `label_hashes` takes it.
     has_many_rows: bool = False
+    # Whether the census notes what the predictions are like.
+    counts_predictions: bool = False
     # False where an earlier reading found them.
     reads_ids: bool = True
     # False where only labels are read, which `tells_all_from_labels` must allow.
@@ -183,7 +185,7 @@ class Preparation:
         """A failed row has no losses. It keeps its weights, but a denominator of 0 only says that it failed."""
         plan, data = self.plan, self.plan.data
         numbers: dict[str, Floats] = {keys.value(column): batch.numbers[column] for column in self._values}
-        add_definitions(numbers, batch, plan, census)
+        add_definitions(numbers, batch, plan, census, counts_predictions=self.counts_predictions)
         for key in {keys.source(loss) for loss in plan.row_losses if np.isinf(loss.bounds(None)).any()} & set(numbers):
             numbers[key] = _with_infinities(numbers[key])
         others = {column: batch.numbers[column] for column in self._numbers}

@@ -66,7 +66,8 @@ class Shuffle:
 
     def rows_of_stretches(self, pieces: Sequence[Piece], unread: frozenset[str]) -> Iterator[pa.RecordBatch]:
         """The rows that `split` gave, in the columns that a stretch has, less the `unread` losses."""
-        for table in self._prepared(pieces, replace(self.preparation, reads_ids=False, unread=unread), Census()):
+        again = replace(self.preparation, reads_ids=False, counts_predictions=False, unread=unread)
+        for table in self._prepared(pieces, again, Census()):
             yield narrowed(table.drop_columns([keys.MODEL]))
 
     def regroup(self, fragments: Sequence[Fragment], table_index: TableIndex) -> Iterator[Addressed]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ from lossaudit.words import clipped
 # Codes of text labels lie in [2⁵², 2⁵³): exact in a float, and apart from class numbers.
 FIRST_TEXT_CODE = 2.0**52
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
 
 def plain(column: pa.Array) -> pa.Array:
@@ -68,17 +70,37 @@ def holds_labels(column: pa.Array) -> bool:
     """Whether the values can only be labels: booleans, or text with no number or list in it."""
     if not _is_text(column):
         return bool(pa.types.is_boolean(column.type))
-    values, words = _numbers_and_words(column)
+    values, words = numbers_and_words(column)
     return bool(words.any() and np.isnan(values).all() and not _is_list_text(column))
+
+
+def holds_lists(column: pa.Array) -> bool:
+    return _is_list(column) or _is_list_text(column)
 
 
 def numbers(column: pa.Array, role: str) -> Floats:
     """One number per row, NaN where there is none."""
-    values, words = _numbers_and_words(column)
+    values, words = numbers_and_words(column)
     if words.any():
+        # One word leaves all of a column as text, in which numbers such as 2,5 are not at fault.
+        lacks_digits = words & (_by_distinct_text(column, _has_digit) == 0) if _is_text(column) else words
+        words = lacks_digits if lacks_digits.any() else words
         fix = ' If predictions are labels, set prediction_is = "label".' if role == "prediction" else ""
         raise AuditError(f"The {role} {shown(column, words)} is not a number.{fix}")
     return values
+
+
+def numbers_and_words(column: pa.Array) -> tuple[Floats, Bools]:
+    """The numbers, and the rows that hold something else."""
+    if _is_number(column) or pa.types.is_boolean(column.type):
+        return _floats(column), np.zeros(len(column), dtype=bool)
+    if not _is_text(column):
+        return np.full(len(column), np.nan), column.is_valid().to_numpy(zero_copy_only=False)
+    try:
+        return _floats(column), np.zeros(len(column), dtype=bool)
+    except pa.ArrowInvalid:
+        words = _by_distinct_text(column, lambda text: _number(text) is None and text.lower() not in MISSING_WORDS)
+        return _by_distinct_text(column, _number), words == 1
 
 
 def scores(column: pa.Array) -> Floats:
@@ -95,7 +117,7 @@ def scores(column: pa.Array) -> Floats:
             f"The prediction {shown(column, ragged)} has {lengths[ragged.argmax()]} entries, and the first of its "
             f"batch has {classes}. Give every row one entry per class, with probability 0 for a class it lacks."
         )
-    entries, words = _numbers_and_words(plain(lists.flatten()))
+    entries, words = numbers_and_words(plain(lists.flatten()))
     values = np.full((len(column), classes), np.nan)
     values[present] = entries.reshape(-1, classes)
     if words.any():
@@ -113,7 +135,7 @@ def outlying_entries(prediction: pa.Array) -> Floats:
     if pa.types.is_boolean(column.type):
         return np.zeros(len(column))
     lists = _lists(column)
-    values, _ = _numbers_and_words(column if lists is None else plain(lists.flatten()))
+    values, _ = numbers_and_words(column if lists is None else plain(lists.flatten()))
     outside = beyond_unit_interval(values, column)
     if lists is None:
         return np.where(outside, values, 0.0)
@@ -163,19 +185,6 @@ def _floats(column: pa.Array) -> Floats:
     return np.frombuffer(floats.buffers()[1], np.float64, len(floats), 8 * floats.offset)
 
 
-def _numbers_and_words(column: pa.Array) -> tuple[Floats, Bools]:
-    """The numbers, and the rows that hold something else."""
-    if _is_number(column) or pa.types.is_boolean(column.type):
-        return _floats(column), np.zeros(len(column), dtype=bool)
-    if not _is_text(column):
-        return np.full(len(column), np.nan), column.is_valid().to_numpy(zero_copy_only=False)
-    try:
-        return _floats(column), np.zeros(len(column), dtype=bool)
-    except pa.ArrowInvalid:
-        words = _by_distinct_text(column, lambda text: _number(text) is None and text.lower() not in MISSING_WORDS)
-        return _by_distinct_text(column, _number), words == 1
-
-
 def _by_distinct_text(column: pa.Array, read: Callable[[str], float | None]) -> Floats:
     encoded = column.dictionary_encode()
     distinct = np.array([read(text.strip()) for text in encoded.dictionary.to_pylist()], dtype=np.float64)
@@ -189,8 +198,12 @@ def _number(text: str) -> float | None:
         return None
 
 
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
 def _class_code(text: str) -> float:
-    number = _TRUTH_VALUES.get(text.lower(), _number(text))
+    number = _TRUTH_VALUES.get(text.lower(), _number(text.replace(",", "") if _GROUPED.fullmatch(text) else text))
     if number is not None and (math.isnan(number) or abs(number) < FIRST_TEXT_CODE):
         return number
     digest = hashlib.blake2b(text.encode(), digest_size=8).digest()
