@@ -253,6 +253,23 @@ def test_bold_is_among_the_models_with_other_numbers(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("text", "is_checked"),
+    [
+        (pipe("Model | Acc", "forest | **0.9**", "linear | 0.8", "other | 0.95"), False),
+        (pipe("Model | NLL", "forest | **0.2**", "linear | 0.3", "other | 0.1"), False),
+        (pipe("Metric | forest | linear | other", "Acc | **0.9** | 0.8 | 0.95"), False),
+        (pipe("Model | Acc", "forest | **0.9**", "linear | 0.8", "other | 0.90"), True),
+        (pipe("Model | Acc", "forest | 0.9", "linear | **0.8**", "other | 0.95"), True),
+        (pipe("Model | Acc | Speed | Other", "forest | **0.9** | 5.5 | 0.99", "linear | 0.8 | 2.5 | 0.98"), True),
+    ],
+)
+def test_bold_that_only_an_unknown_model_beats_is_unchecked(tmp_path, text, is_checked):
+    reasons = [it.reason for it in statements(tmp_path, text) if it.reason]
+    assert bool(bold(tmp_path, text)) == is_checked
+    assert any('"other" prints a better number' in reason for reason in reasons) != is_checked
+
+
+@pytest.mark.parametrize(
     "text",
     [
         pipe("Model | Acc | NLL", "forest | 0.9 | 0.5", "**linear** | **0.8** | **0.3**"),

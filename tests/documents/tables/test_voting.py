@@ -55,6 +55,14 @@ def test_row_with_the_figures_of_another_model_fails(tmp_path, label):
     assert verdicts(report, "lab/Heron-7B") == ["contradicted"] * 3
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_label_that_one_table_ties_is_known_in_the_others(tmp_path, order):
+    stale = "| Model | Birds |\n|-|-|\n| lab/Heron-7B | 81.23 |\n| lab/Heron-70B | 90.34 |\n| Songbird | 50.00 |\n"
+    whole = "| Model | Cars | Plants |\n|-|-|-|\n| lab/Heron-7B | 64.71 | 72.19 |\n| Songbird | 41.27 | 63.83 |\n"
+    report = audit(tmp_path, "\n".join([stale, whole][::order]))
+    assert sorted(verdicts(report, "wren")) == ["contradicted", "supported", "supported"]
+
+
 def test_variant_is_unchecked_and_its_cells_are_counted(tmp_path):
     report = audit(tmp_path, table(("Heron 7B + search", "88.01 | 70.02 | 79.03"), ("wren", WREN)))
     document = report.to_dict()["documents"][0]

@@ -4,16 +4,19 @@ Where blocks of rows have titles, or over a third of the columns have bold in se
 its block. A bold cell that is not the best is only a note where bold may mean something else: in a row that is bold
 together with its model's name, in several rows or a column that are bold throughout, where a third of the columns have
 unequal numbers in bold, or under a caption such as "bold: not significantly worse".
+
+A bold cell that is only beaten by a model that the data lacks is left unchecked.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from lossaudit.documents.names import Names
-from lossaudit.documents.tables.entries import Entry
+from lossaudit.documents.statement import shortened
+from lossaudit.documents.tables.entries import Entry, Unresolved, is_no_result
 from lossaudit.documents.tables.layout import NumberCell
 
 BOLD_UNCLEAR = "it is bold and not the best, but bold may mean something else in this table"
@@ -22,6 +25,19 @@ _MEANS_MORE = re.compile(
     r"(?i)(?=.*\bbold)(?=.*\b(?:significan|within|indistinguishable|ours\b|our (?:model|method)|top[- ](?:two|three|\d)"
     r"|two best|worst|improve|default|per row|each row))"
 )
+# Rows that are printed for reference, and do not compete.
+_CEILING = re.compile(r"(?i)\b(?:humans?|oracle|upper[- ]bound|ceiling|gold)\b")
+
+
+class _Unknown(NamedTuple):
+    """A number of a model that the data lacks."""
+
+    label: str
+    amount: Decimal
+    number: NumberCell
+
+
+_UnknownByLine = dict[tuple[str, object], list[_Unknown]]
 
 
 def is_bold_explained(notes: str) -> bool:
@@ -29,14 +45,24 @@ def is_bold_explained(notes: str) -> bool:
     return any(_MEANS_MORE.match(sentence) for sentence in re.split(r"\.\s", notes[:2000]))
 
 
+class BoldCells(NamedTuple):
+    # The models that each says it is the best of.
+    rivals: dict[Entry, list[str]]
+    # Why each of the others is not checked.
+    doubts: dict[Entry, Unresolved]
+
+
 def read_bold(
-    entries: dict[NumberCell, Entry], numbers: list[NumberCell], notes: str, names: Names
-) -> dict[Entry, list[str]]:
-    """For each bold cell, the models that it says it is the best of; none where it may say something else."""
+    entries: dict[NumberCell, Entry],
+    unresolved: dict[NumberCell, Unresolved],
+    numbers: list[NumberCell],
+    notes: str,
+    names: Names,
+) -> BoldCells:
     explained = is_bold_explained(notes)
     emphasised = _emphasised_models(entries)
-    rivals: dict[Entry, list[str]] = {}
-    groups = list(_comparisons(entries.values(), by_block=_bold_by_block(numbers)))
+    bold, by_block, unknown = BoldCells({}, {}), _bold_by_block(numbers), _of_unknown_models(unresolved)
+    groups = list(_comparisons(entries.values(), by_block=by_block))
     # Where many comparisons have unequal numbers in bold, it marks something else than the one best.
     several = sum(
         len({it.number.figure.amount for it in group if it.number.cell.bold and it.number.figure}) > 1
@@ -51,11 +77,37 @@ def read_bold(
             own = amounts[entry.model]
             # Numbers that print alike are a tie, whatever their further digits.
             among = [model for model, amount in amounts.items() if model == entry.model or amount != own]
+            ahead = [it for it in _beside(entry, group, unknown, by_block=by_block) if choose(own, it.amount) != own]
             if own != best and (styled or entry.model in emphasised or _shares_the_lead(entry, group, best)):
-                rivals[entry] = []
+                bold.doubts[entry] = Unresolved("cell", None, BOLD_UNCLEAR)
+            elif own == best and ahead:
+                label = shortened(ahead[0].label, 80)
+                reason = f'it is bold, but "{label}" prints a better number and is no model in the data'
+                bold.doubts[entry] = Unresolved("cell", None, reason, "compare the two yourself, or declare an alias")
             elif len(among) > 1:
-                rivals[entry] = among
-    return rivals
+                bold.rivals[entry] = among
+    return bold
+
+
+def _of_unknown_models(unresolved: dict[NumberCell, Unresolved]) -> _UnknownByLine:
+    found: _UnknownByLine = defaultdict(list)
+    for number, why in unresolved.items():
+        if not number.figure or not why.heading or is_no_result(why.heading):
+            continue
+        if not (label := why.heading.label).average and not _CEILING.search(label.text):
+            line = ("column", number.column) if why.kind == "row" else ("row", number.row)
+            found[line].append(_Unknown(label.text, number.figure.amount, number))
+    return found
+
+
+def _beside(bold: Entry, group: list[Entry], unknown: _UnknownByLine, *, by_block: bool) -> Iterator[_Unknown]:
+    """The numbers of unknown models that stand in one line, and one block, with a bold cell and its rivals."""
+    blocks = {_block(entry.number) if by_block else entry.number.section for entry in group}
+    rivals = [entry.number for entry in group if entry is not bold]
+    for line in ("column", "row"):
+        if (place := getattr(bold.number, line)) in (getattr(rival, line) for rival in rivals):
+            in_line = unknown.get((line, place), [])
+            yield from (it for it in in_line if (_block(it.number) if by_block else it.number.section) in blocks)
 
 
 def _shares_the_lead(bold: Entry, group: list[Entry], best: Decimal) -> bool:

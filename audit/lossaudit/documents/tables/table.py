@@ -14,7 +14,7 @@ from lossaudit.documents.names import Names, TiedLabels
 from lossaudit.documents.numbers import Figure, agree, is_share
 from lossaudit.documents.statement import NO_LOSS, Dataset, Statement, StatementKind, shortened
 from lossaudit.documents.tables.agreement import agreement, scale_of
-from lossaudit.documents.tables.bold import BOLD_UNCLEAR, OURS, read_bold
+from lossaudit.documents.tables.bold import OURS, read_bold
 from lossaudit.documents.tables.entries import (
     Entry,
     Unresolved,
@@ -134,23 +134,29 @@ class ReadTable:
             if marks.intersection(_MARK.findall(texts.replace("∗", "*"))):
                 yield entry
 
+    def lacked(self, known: TiedLabels) -> bool:
+        """Whether it could not tie a label that is now known to be a model's."""
+        labels = {why.heading.label.bare for why in self.unresolved.values() if why.heading}
+        return any(label in known.models and label not in self.known.models for label in labels)
+
     def drop(self, failed: dict[Entry, Unresolved]) -> None:
         for entry, why in failed.items():
             self.unresolved[entry.number] = why
             del self.entries[entry.number]
 
     def statements(self) -> Iterator[Statement]:
-        figures, rivals = self._figures(), read_bold(self.entries, self.numbers, self.notes, self.names)
+        figures, bold = self._figures(), read_bold(self.entries, self.unresolved, self.numbers, self.notes, self.names)
         about_results, ties = self._is_about_results(), self.ties
         subjects = {number: _subject(number, why) for number, why in self.unresolved.items() if _is_result(number, why)}
         cells = Counter(subjects.values())
         for number in self.numbers:
             assert number.cell.location
             if entry := self.entries.get(number):
-                yield replace(self._checked(entry, figures[entry], rivals.get(entry), number.cell.location), ties=ties)
+                checked = self._checked(entry, figures[entry], bold.rivals.get(entry), number.cell.location)
+                yield replace(checked, ties=ties)
                 ties = []
-                if rivals.get(entry) == []:
-                    yield self._unchecked(number, Unresolved("cell", None, BOLD_UNCLEAR), number.cell.location)
+                if entry in bold.doubts:
+                    yield self._unchecked(number, bold.doubts[entry], number.cell.location)
             elif about_results and number in subjects and (count := cells.pop(subjects[number], 0)):
                 yield replace(self._unchecked(number, self.unresolved[number], number.cell.location), cells=count)
 
