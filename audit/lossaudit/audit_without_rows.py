@@ -111,6 +111,7 @@ class _PrintedClaims:
                 met=met,
                 route="direct",
                 guarantee=None if found.verdict == "unsupported" else "exact",
+                size=found.size(claim),
                 quantity=shown.quantity,
                 estimate=shown.estimate,
                 interval=shown.interval,

@@ -44,6 +44,16 @@ class PrintedVerdict:
     rival: str | None = None
     objection: Objection | None = None
 
+    def size(self, claim: Claim) -> str | None:
+        """The figures behind it, in the table's own unit."""
+        figures, other = self.basis.figures, self.rival or claim.than
+        if claim.model not in figures:
+            return None
+        own, *others = (
+            _as_printed(figures[model].middle, self.basis.measure) for model in (claim.model, other) if model
+        )
+        return f"{self.basis.source} gives {own}" + "".join(f" against {each} for {other}" for each in others)
+
 
 class PrintedJudge:
     """`observations` has the size of each measure's test set, where it was given."""
@@ -160,9 +170,7 @@ def _is_in_percent(basis: Basis) -> bool:
 def _contradiction(claim: Claim, found: PrintedVerdict) -> Objection:
     measure, figures = found.basis.measure, found.basis.figures
     risks = {model: figures[model].middle for model in filter(None, (claim.model, found.rival))}
-    printed = " and ".join(
-        f"{model} has {number(risk * (100 if measure.is_percent else 1), 8)}" for model, risk in risks.items()
-    )
+    printed = " and ".join(f"{model} has {_as_printed(risk, measure)}" for model, risk in risks.items())
     direction = f", and {'higher' if measure.higher_is_better else 'lower'} is better" * bool(
         found.rival and measure.higher_is_better is not None
     )
@@ -176,6 +184,10 @@ def _contradiction(claim: Claim, found: PrintedVerdict) -> Objection:
     message = f"{found.basis.source} contradicts that {type_of(claim).sentence(claim)}: "
     message += f"on {measure.label}, {printed}{direction}"
     return Objection("contradicted-claim", message, "correct the sentence or the table", {"risks": risks})
+
+
+def _as_printed(figure: float, measure: Measure) -> str:
+    return number(figure * (100 if measure.is_percent else 1), 6)
 
 
 def _span(condition: Condition, figures: Sequence[Interval]) -> Interval:
