@@ -34,4 +34,6 @@ class Weights(Design):
         if column := self.columns.get("macro"):
             remedy = f'evaluate equally many observations of each {column}, or claim it with each = "{column}"'
             remedy += ", on units of equal weight" * (len(self.columns) > 1)
-        return Approximation(f"the units {differ} in size ({named}), so it holds at the observed mix of sizes", remedy)
+        return Approximation(
+            f"the units {differ} in size ({named}), and another sample may mix sizes otherwise", remedy
+        )
