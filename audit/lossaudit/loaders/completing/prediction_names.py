@@ -22,7 +22,7 @@ INTERVAL_END = re.compile(
 )
 FEATURES = {"amount", "age", "price", "weight", "sample_weight", "scale", "fold", "seed", "step", "horizon", "h"}
 
-_SCORE_WORDS = {"p", "prob", "probs", "proba", "probability", "score"}
+_SCORE_WORDS = {"p", "prob", "probs", "proba", "probability", "probabilities", "score"}
 _DECISION_WORDS = {"pred", "preds", "prediction", "predictions", "predicted", "predict", "forecast", "hat", "yhat"}
 _PREDICTION_WORDS = _SCORE_WORDS | _DECISION_WORDS
 _TRUTH_WORDS = {"actual", "true", "ground", "truth", "groundtruth", "gt"}
@@ -47,6 +47,7 @@ def truth_among(columns: Sequence[str]) -> str | None:
 
     >>> truth_among(["label", "gt"]), truth_among(["label", "true_age", "pred_age"]), truth_among(["true_positives"])
     ('gt', 'true_age', None)
+    >>> truth_among(["churn_probabilities_True", "churn_probabilities_False"])
     """
     paired = next((name for name in columns if counterpart_of(name, columns)), None)
     marked = list(filter(is_surely_truth, columns))
