@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from lossaudit.errors import AuditError
 from lossaudit.loaders.columns.classes import has_words
-from lossaudit.loaders.columns.sparse_keys import with_failed_column, with_late_keys
+from lossaudit.loaders.columns.sparse_keys import with_failed_column, with_late_keys, with_telling_columns
 from lossaudit.loaders.completing.completion import (
     declared_columns,
     named_columns,
@@ -71,12 +71,14 @@ def dataset_of(declaration: Declaration, tables: list[SourceTable], notes: list[
     declaration = with_predictions(declaration, tables, partial(_peek_at, declaration), notes)
     declaration = with_verdict_column(with_model_columns(declaration, tables, notes), tables, peek_at, notes)
     arrange = {"long": _long, "wide": _wide, "tidy": _tidy}[declaration.data.layout]
+    tables, in_some = with_telling_columns(declaration, tables)
     declaration, pieces, columns = arrange(declaration, tables, notes)
+    in_all = [name for name in columns if folded(name) not in in_some]
     declaration = with_share_bounds(declaration, partial(peek, pieces), notes)
     declaration = with_summaries(declaration, summaries, notes)
     if not names_id:
-        declaration = with_ids_within_slices(declaration, pieces, columns, notes)
-    declaration = with_slice_columns(declaration, tables[0], pieces, columns, notes)
+        declaration = with_ids_within_slices(declaration, pieces, in_all, notes)
+    declaration = with_slice_columns(declaration, tables[0], pieces, in_all, notes)
     if declaration.data.pair_by_row:
         pieces = pieces if declaration.data.layout == "tidy" else by_position(pieces, declaration.data.repeat)
         declaration, columns = declaration.but(data=declaration.data.but(id=[ROW])), [*columns, ROW]

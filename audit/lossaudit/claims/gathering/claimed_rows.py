@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from lossaudit.claims.types import type_of
 from lossaudit.errors import AuditError
+from lossaudit.loaders.completing.split_names import is_split_column
 from lossaudit.scan.pairing.table_index import TableIndex
-from lossaudit.scan.preparing.splits import is_split_column, pooled
+from lossaudit.scan.preparing.splits import pooled
 from lossaudit.spec.declaration import Claim
 from lossaudit.words import listed
 

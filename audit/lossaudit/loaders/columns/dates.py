@@ -53,6 +53,19 @@ def date_format(labels: Sequence[object]) -> str | None:
     return next((each for each in fitting if not np.isnan(as_times(from_texts(texts), each)).any()), None)
 
 
+def two_spellings(labels: Sequence[object]) -> tuple[str, str] | None:
+    """The first label and another, if both are dates and their formats differ.
+
+    >>> two_spellings(["2024-01-30", "2024-01-31", "02/01/2024"]), two_spellings(["2024-01-31", "unknown"])
+    (('2024-01-30', '02/01/2024'), None)
+    """
+    if (format := date_format(labels[:1])) is None:
+        return None
+    texts = list(dict.fromkeys(map(str, labels)))
+    unread = (texts[place] for place in np.flatnonzero(np.isnan(as_times(from_texts(texts), format))))
+    return next(((texts[0], text) for text in unread if date_format([text])), None)
+
+
 def could_be_day_first(labels: Sequence[object], format: str | None) -> bool:
     """Whether dates that are read month first would also be dates day first, and then be in another order."""
     if format is None or not format.startswith("%m %d"):

@@ -1,10 +1,12 @@
-"""Keys that only some rows of a JSON table have. Spark, and most loggers, leave out a key whose value is null."""
+"""Keys that only some rows or files have. Spark, and most loggers, leave out a key whose value is null."""
 
 import re
 from dataclasses import replace
 from difflib import get_close_matches
 
+from lossaudit.loaders.completing.cluster_names import is_named_as_cluster
 from lossaudit.loaders.completing.completion import declared_columns
+from lossaudit.loaders.completing.split_names import is_split_column
 from lossaudit.loaders.table import SourceTable, folded
 from lossaudit.spec.declaration import Declaration
 
@@ -13,7 +15,8 @@ _FAILURE_WORD = re.compile(r"(?<![a-z])(err(ors?)?|fail\w*|exception|timeout|sta
 
 def with_late_keys(declaration: Declaration, tables: list[SourceTable]) -> list[SourceTable]:
     """The tables with the keys that first appear far down a file, unless the declaration names all that it needs."""
-    is_complete = bool(declaration.losses) and declaration.data.layout == "long"
+    data = declaration.data
+    is_complete = bool(declaration.losses) and data.layout == "long" and data.cluster is not None
     wanted = {name for _, name in declared_columns(declaration)}
     return [
         replace(table.rescan(), model=table.model, constants=table.constants)
@@ -21,6 +24,28 @@ def with_late_keys(declaration: Declaration, tables: list[SourceTable]) -> list[
         else table
         for table in tables
     ]
+
+
+def with_telling_columns(declaration: Declaration, tables: list[SourceTable]) -> tuple[list[SourceTable], set[str]]:
+    """The tables, each with any column of clusters or splits that another has; and the folded names of those.
+
+    Such a column is empty where it was added. What one model's file says of an observation holds for all models.
+    """
+    headers = {table.columns: table for table in tables}.values()
+    declared = {folded(name) for _, name in declared_columns(declaration)} | {folded(declaration.data.model)}
+    lacking = {
+        folded(name): name.strip()
+        for table in headers
+        for name, holds in table.columns
+        if holds != "other" and folded(name) not in declared and (is_named_as_cluster(name) or is_split_column(name))
+        if not all(folded(name) in map(folded, other.names) for other in headers)
+    }
+    completed = []
+    for table in tables:
+        own = set(map(folded, table.names)) if lacking else set()
+        added = {name: None for key, name in lacking.items() if key not in own}
+        completed.append(replace(table, constants={**table.constants, **added}) if added else table)
+    return completed, set(lacking)
 
 
 def with_failed_column(declaration: Declaration, tables: list[SourceTable], notes: list[str]) -> list[SourceTable]:

@@ -23,6 +23,7 @@ _SCORE = re.compile(r"rewards?")
 _LOSS = re.compile(r"(abs|absolute|sq|squared)_err(or)?|logloss")
 # These are usually percentages, so values that happen to lie below 1 say nothing of their scale.
 _USUALLY_PERCENT = re.compile(r".*(bleu|chr_?f|rouge|meteor).*")
+_ERROR_RATE = re.compile(r"wer|cer|ter|[sw]?mape|wape")
 
 
 def usual_loss(column: str) -> LossSpec | None:
@@ -55,6 +56,12 @@ def likely_flag(column: str) -> str | None:
 def is_score(name: str, spec: LossSpec) -> bool:
     kind = kind_of(name, spec)
     return kind.higher_is_better if kind else bool(spec.higher_is_better)
+
+
+def may_be_percentages(column: str) -> bool:
+    """Whether its name is that of a rate, which some tools write as a fraction and others as a percentage."""
+    usual = usual_name(column)
+    return bool((usual and usual.is_share) or _ERROR_RATE.fullmatch(name_stem(column))) or _is_named_as_share(column)
 
 
 def with_share_bounds(declaration: Declaration, peek: Peek, notes: list[str]) -> Declaration:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from lossaudit.errors import AuditError
 from lossaudit.loaders.columns.buffers import from_numpy, from_texts
-from lossaudit.loaders.columns.dates import as_times, could_be_day_first, date_format, may_be_a_date
+from lossaudit.loaders.columns.dates import as_times, could_be_day_first, date_format, may_be_a_date, two_spellings
 from lossaudit.loaders.completing.cluster_names import ID, QUESTION, QUESTION_ID, SOURCE, fits_name, is_named_as_cluster
 from lossaudit.loaders.table import folded
 from lossaudit.spec.plan import Plan
@@ -56,9 +57,11 @@ class RelatedColumns:
 
 
 def examples_of(plan: Plan, column: str, labels: pa.Array) -> list[Any]:
-    """One label; or where they could be times, the first few and some that are evenly spaced."""
-    first = labels[:1].to_pylist()
-    if not first or not (column == plan.data.time or is_named_as_time(column) or may_be_a_date(first[0])):
+    """One label; or where they could be times or counters, the first few and some that are evenly spaced."""
+    if not (first := labels[:1].to_pylist()):
+        return first
+    may_count = _are_numbers(first) and is_named_as_cluster(column)
+    if not (may_count or column == plan.data.time or is_named_as_time(column) or may_be_a_date(first[0])):
         return first
     start = np.arange(min(len(labels), _EXAMPLES_AT_ONCE))
     spaced = np.linspace(0, len(labels) - 1, len(start)).astype(np.intp)
@@ -87,6 +90,13 @@ def related_columns(plan: Plan, examples: Examples) -> RelatedColumns:
         return RelatedColumns()
     ids = [name for name in data.id if name in examples]
     formats = {name: date_format(_given(examples, name)) for name in (*ids, data.time or "")}
+    for name in ids if data.time is None else ():
+        if is_named_as_time(name) and not formats[name] and (mixed := two_spellings(_given(examples, name))):
+            raise AuditError(
+                f"The column {name!r} has dates in several spellings, such as {mixed[0]!r} and {mixed[1]!r}, so their "
+                "order is not plain. Write them all as in 2024-01-31; or, if nearby rows are independent, set "
+                "data.time = false."
+            )
     dates = {name: when for name in ids if (when := _usual_time(name, _given(examples, name), formats[name]))}
     time = max(dates, key=dates.__getitem__, default=None) if data.time is None else data.time or None
     format = formats.get(time or "")
@@ -101,7 +111,7 @@ def related_columns(plan: Plan, examples: Examples) -> RelatedColumns:
     else:
         parts = [] if related.folds else _repeated_parts(plan, others)
     named = _named_clusters(plan, list(examples))
-    numbered = [name for name in named if name not in parts and _are_numbers(examples[name])]
+    numbered = [name for name in named if name not in parts and _are_numbers(_given(examples, name))]
     tasks = _tasks(plan, [name for name in examples if _given(examples, name)])
     counters = [name for name in numbered if tasks and _is_named_as_counter(name)]
     # A `question` of numbers may be a kind of question. A counter that completes the id cannot repeat within a task.
@@ -174,7 +184,7 @@ def _usual_time(column: str, labels: Sequence[Any], format: str | None) -> tuple
 
 
 def _are_numbers(labels: Sequence[Any]) -> bool:
-    return all(str(label).isdigit() for label in labels)
+    return bool(labels) and all(str(label).isdigit() for label in labels)
 
 
 def _given(examples: Examples, column: str) -> list[Any]:

@@ -5,12 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from lossaudit.loaders.completing.split_names import SPLIT_FLAG, is_split_column
 from lossaudit.spec.plan import Plan
 
-_COLUMN = re.compile(
-    r"((data|dataset|eval)[ _]?)?(split|(sub|data)?set|partition|phase|stage|fold|mode)([ _]?(name|type))?"
-)
-_FLAG = re.compile(r"(is|in)[ _]?(train(ing)?|test|val(id(ation)?)?|holdout)([ _]?set)?")
 _TRAINING = ("train", "training")
 _HELD_OUT = ("test", "testing", "val", "valid", "validation", "dev", "eval", "holdout", "heldout")
 
@@ -33,10 +30,6 @@ def split_columns(plan: Plan, columns: Iterable[str]) -> tuple[str, ...]:
     return () if data.pool_splits else tuple(name for name in columns if is_split_column(name) and name not in used)
 
 
-def is_split_column(name: str) -> bool:
-    return bool(_COLUMN.fullmatch(name.lower()) or _FLAG.fullmatch(name.lower()))
-
-
 @lru_cache(maxsize=4096)
 def is_training(label: str, column: str = "") -> bool | None:
     """By the last word of a value or path that names a split; None where no word does.
@@ -46,7 +39,7 @@ def is_training(label: str, column: str = "") -> bool | None:
     >>> is_training("True", "is_train"), is_training("1", "is_test"), is_training("0", "is_test")
     (True, False, True)
     """
-    if flag := _FLAG.fullmatch(column.lower()):
+    if flag := SPLIT_FLAG.fullmatch(column.lower()):
         is_set = {"true": True, "1": True, "false": False, "0": False}.get(label.lower())
         return None if is_set is None else is_set == (flag[2] in _TRAINING)
     words = [word for word in re.findall("[a-z]+", label.lower()) if word in _TRAINING + _HELD_OUT]
