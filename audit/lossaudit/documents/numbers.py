@@ -131,3 +131,9 @@ def agree(one: Figure, other: Figure) -> bool:
         abs(float(one.amount) - float(other.amount) * scale) <= max(steps[0], steps[1] * scale) * 0.51
         for scale in (1, 100, 0.01)
     )
+
+
+def first_figure(text: str) -> Figure | None:
+    """The first number of a cell that is no plain one, such as ">90" or "92.3 / 90.0"."""
+    found = re.match(r"\W{0,3}?([+-]?\d+(?:\.\d+)?)(?![\w.]) ?(%?)", text)
+    return Figure(found[1], "%" if found[2] else "") if found else None

@@ -10,6 +10,7 @@ from lossaudit.documents.formats import parse_document
 from lossaudit.documents.names import Names
 from lossaudit.documents.outline import Outline
 from lossaudit.documents.statement import Statement, shortened
+from lossaudit.documents.sweeping import Sweeping
 from lossaudit.documents.tables.table import ReadTable, settle_settings, tied_labels
 from lossaudit.documents.vocabulary import Vocabulary
 from lossaudit.errors import AuditError
@@ -42,9 +43,9 @@ def read_statements(
     own_data = in_title(outline.datasets, outline.title)
     own_data |= {table.context.dataset for table in tables if table.is_confirmed and table.context.dataset}
     settle_settings(tables, own_data)
-    statements, claims = [], 0
+    statements, claims, sweeping = [], 0, Sweeping(tables, vocabulary)
     for part in outline.parts:
-        for statement in part.statements() if isinstance(part, ReadTable) else [part]:
+        for statement in part.statements() if isinstance(part, ReadTable) else sweeping.settled(part):
             claims += len(statement.claims)
             limits.enforce(file, "claims", claims, limits.CLAIMS)
             if require != "supported":

@@ -186,3 +186,31 @@ def test_figure_agrees_with_itself_whatever_stands_around_it(check):
         + table.format(0.105, 0.004, "tree", 0.1)
     )
     assert [claim.verdict for claim in audit.claims] == ["supported"] * 4
+
+
+@pytest.mark.parametrize("turn", [str, transposed])
+@pytest.mark.parametrize(
+    "rival",
+    ["large | 95.0 | 70.0", "large | >95 | ~70", "large | 95.0 (5-shot) | 70.0/60.0", "Mean pool | 95.0 | 70.0"],
+)
+def test_bold_that_a_rival_leads_is_never_the_best(check, rival, turn):
+    rows = ["Model | Law acc | Art acc", "-|-|-", "forest | **90.4** | **61.0**", "linear | 82.0 | 53.2"]
+    text = turn("\n".join([*rows, "knn | 70.1 | 50.0", rival]) + "\n\n")
+    audit = check(text + "forest beats linear on Law.\n")
+    bold = [claim.text for claim in audit.claims if claim.type == "best"]
+    assert ["in its table apart from large" in text for text in bold] == [True, True] * (rival == "large | 95.0 | 70.0")
+
+
+def test_the_page_explains_a_claim_that_has_no_finding(check):
+    audit = check(SCORES + "forest achieves the best score on all tasks.\n")
+    assert {claim.verdict for claim in audit.claims if claim.statement.endswith("tasks.")} == {
+        "contradicted",
+        "unsupported",
+    }
+    assert render(audit.report, "html").count('<p class="remark ') == 2
+
+
+def test_a_verdict_gives_the_figures_as_printed(check):
+    sizes = [claim.size for claim in check(SCORES).claims]
+    assert "its table gives 90.4 against 82 for linear" in sizes
+    assert "the average of Law and Art gives 60.05" in sizes

@@ -258,6 +258,11 @@ def test_bold_is_among_the_models_with_other_numbers(tmp_path):
         (pipe("Model | Acc", "forest | **0.9**", "linear | 0.8", "other | 0.95"), False),
         (pipe("Model | NLL", "forest | **0.2**", "linear | 0.3", "other | 0.1"), False),
         (pipe("Metric | forest | linear | other", "Acc | **0.9** | 0.8 | 0.95"), False),
+        (pipe("Model | Acc", "forest | **0.9**", "linear | 0.8", "other | 0.95 / 0.7"), False),
+        (pipe("Model | Acc", "forest | **90.0**", "linear | 80.0", "other (5-shot) | 95.0"), False),
+        (pipe("Model | Open | Acc", "other | no | 0.95", "forest | yes | **0.9**", "linear | yes | 0.8"), False),
+        (pipe("Model | Acc", "forest | **0.9**", "linear | 0.8", "other | 85.0%"), True),
+        (pipe("Metric | forest | linear | Questions", "Acc | **0.9** | 0.8 | 500"), True),
         (pipe("Model | Acc", "forest | **0.9**", "linear | 0.8", "other | 0.90"), True),
         (pipe("Model | Acc", "forest | 0.9", "linear | **0.8**", "other | 0.95"), True),
         (pipe("Model | Acc | Speed | Other", "forest | **0.9** | 5.5 | 0.99", "linear | 0.8 | 2.5 | 0.98"), True),
@@ -266,7 +271,7 @@ def test_bold_is_among_the_models_with_other_numbers(tmp_path):
 def test_bold_that_only_an_unknown_model_beats_is_unchecked(tmp_path, text, is_checked):
     reasons = [it.reason for it in statements(tmp_path, text) if it.reason]
     assert bool(bold(tmp_path, text)) == is_checked
-    assert any('"other" prints a better number' in reason for reason in reasons) != is_checked
+    assert any("prints a better number" in reason for reason in reasons) != is_checked
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,13 @@ def test_a_label_that_one_table_ties_is_known_in_the_others(tmp_path, order):
     assert sorted(verdicts(report, "wren")) == ["contradicted", "supported", "supported"]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_table_may_have_its_own_baseline(tmp_path, order):
+    main = "| Model | Birds |\n|-|-|\n| lab/Heron-7B | 81.23 |\n| lab/Heron-70B | 90.34 |\n| Baseline | 50.00 |\n"
+    ablation = "| Model | Cars | Plants |\n|-|-|-|\n| lab/Heron-7B | 64.71 | 72.19 |\n| Baseline | 41.27 | 63.83 |\n"
+    assert verdicts(audit(tmp_path, "\n".join([main, ablation][::order])), "wren") == ["supported"] * 2
+
+
 def test_variant_is_unchecked_and_its_cells_are_counted(tmp_path):
     report = audit(tmp_path, table(("Heron 7B + search", "88.01 | 70.02 | 79.03"), ("wren", WREN)))
     document = report.to_dict()["documents"][0]

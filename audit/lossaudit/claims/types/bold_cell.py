@@ -12,7 +12,7 @@ from lossaudit.inference.evidence.estimate import Evidence
 from lossaudit.inference.evidence.store import EvidenceStore
 from lossaudit.spec.declaration import Claim
 from lossaudit.spec.plan import Loss
-from lossaudit.words import number
+from lossaudit.words import listed, number
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class BoldCell(Best):
     needs_exact_relation = True
 
     def sentence(self, claim: Claim) -> str:
-        return f"{super().sentence(claim)} in its table"
+        exceptions = f" apart from {listed(claim.apart_from)}" if claim.apart_from else ""
+        return f"{super().sentence(claim)} in its table{exceptions}"
 
     def ask(self, claim: Claim, evidence: Evidence, levels: Levels, store: EvidenceStore) -> None:
         """The observed risks decide it."""

@@ -21,6 +21,7 @@ def check_bold(measures: list[Measure], checks: CellChecks) -> None:
     # A model that is never bold and leads several bold cells is there for reference only.
     leads = Counter(rival.model for number in bold if number.model not in own for rival in better[number])
     references = {model for model, times in leads.items() if times > 1} - {number.model for number in bold}
+    set_aside = {number: [each.model for each in better[number] if each.model in references] for number in bold}
     for others in (rivals, better):
         others.update({number: [each for each in others[number] if each.model not in references] for number in bold})
     beaten = {
@@ -35,7 +36,7 @@ def check_bold(measures: list[Measure], checks: CellChecks) -> None:
     for number, measure in bold.items():
         if measure.higher_is_better is None or measure.is_direction_circular:
             checks.doubts[number] = _NO_DIRECTION
-        elif better[number] and not (number in beaten and is_best_meant):
+        elif (better[number] or _is_led_by_unread(number, measure)) and not (number in beaten and is_best_meant):
             checks.doubts[number] = BOLD_UNCLEAR
         elif rivals[number]:
             # Of a name that stands in several rows, the best row counts.
@@ -43,6 +44,8 @@ def check_bold(measures: list[Measure], checks: CellChecks) -> None:
             ranked = sorted(rivals[number], key=lambda rival: sign * rival.figure.amount)
             figures = {plain_name(each.model): measure.interval(each) for each in [*ranked, number]}
             claim = measure.claim(number, type="best", highlighted=True, scope="observed", among=list(figures))
+            if set_aside[number]:
+                checks.doubts[number], claim = BOLD_UNCLEAR, claim.but(apart_from=set_aside[number])
             checks.claims[number].append((claim, Basis(measure, figures, "its table")))
 
 
@@ -66,6 +69,11 @@ def _rivals(measures: list[Measure], bold: dict[LabelledNumber, Measure]) -> dic
 def _leads(rival: LabelledNumber, number: LabelledNumber, measure: Measure) -> bool:
     own, other = measure.interval(number), measure.interval(rival)
     return not own.meets(other) and (other.middle > own.middle) == bool(measure.higher_is_better)
+
+
+def _is_led_by_unread(number: LabelledNumber, measure: Measure) -> bool:
+    sign = 1 if measure.higher_is_better else -1
+    return any(sign * (rival.amount - number.figure.amount) > 0 for rival in number.unread_rivals)
 
 
 def _own_models(measures: list[Measure]) -> set[str]:

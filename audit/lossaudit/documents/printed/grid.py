@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lossaudit.documents.formats import Cell, Table
-from lossaudit.documents.numbers import Figure, read_cell
+from lossaudit.documents.numbers import Figure, first_figure, read_cell
 from lossaudit.documents.printed.metrics import is_average, is_benchmark, is_descriptive, metrics_in
 from lossaudit.documents.tables.layout import DITTO
 
@@ -32,6 +32,8 @@ class LabelledNumber:
     measure: tuple[str, ...]
     # Rules, titles and shared labels part the models into blocks.
     block: tuple[object, ...]
+    # Of a bold one: what the other models' cells start with, where they are no plain numbers or are called averages.
+    unread_rivals: tuple[Figure, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class _Grid:
         settings = [
             key for key in self._label_columns if key not in model_columns and _MEASURES.search(self._titles[key])
         ]
-        names = self._model_names(model_columns, settings)
+        names, body = self._model_names(model_columns, settings), self._cells[self._header :]
         for row, name in zip(self._rows, names, strict=True):
             for column in self._results:
                 cell, figure, above = row.cells[column], row.figures[column], self._above[column]
@@ -133,6 +135,7 @@ class _Grid:
                         any(each.bold for each in own),
                         tuple(measure),
                         (row.block, row.title, *groups),
+                        _unread((each[column], each[model_columns[0]]) for each in body) if cell.bold else (),
                     )
                 elif not is_descriptive(above[-1].text):
                     model = " ".join(label.text for label in above)
@@ -140,9 +143,15 @@ class _Grid:
                     is_marked = above[-1].bold and not all(
                         self._above[each][-1].bold for each in self._results if self._above[each]
                     )
-                    yield LabelledNumber(
-                        cell, figure, model, is_marked, tuple(dict.fromkeys(filter(None, labels))), tuple(above[:-1])
-                    )
+                    measure = list(dict.fromkeys(filter(None, labels)))
+                    unread = _unread(self._under_names(row)) if cell.bold else ()
+                    yield LabelledNumber(cell, figure, model, is_marked, tuple(measure), tuple(above[:-1]), unread)
+
+    def _under_names(self, row: _Row) -> Iterator[tuple[Cell, Cell]]:
+        """Where the models are columns: each one's cell, with its name."""
+        for cell, above in list(zip(row.cells, self._above, strict=True))[self._results[0] :]:
+            if above and not is_descriptive(above[-1].text):
+                yield cell, above[-1]
 
     def _repeats(self, column: int) -> bool:
         texts = [row.labels[column].text for row in self._rows if column in row.labels]
@@ -188,6 +197,11 @@ class _Grid:
             joined(row, model_columns if uses[joined(row, model_columns), joined(row, settings)] == 1 else rest)
             for row in self._rows
         ]
+
+
+def _unread(cells_and_names: Iterable[tuple[Cell, Cell]]) -> tuple[Figure, ...]:
+    unread = (cell for cell, name in cells_and_names if not read_cell(cell.text) or is_average(name.text))
+    return tuple(filter(None, (first_figure(cell.text) for cell in unread if not cell.bold)))
 
 
 def _share_of_measures(labels: list[str]) -> float:

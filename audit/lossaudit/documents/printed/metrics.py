@@ -57,7 +57,7 @@ _DESCRIPTIVE = re.compile(
 )
 _CHANGE = re.compile(r"(?i)[Δ∆]|\b(?:delta|diff\w*|gains?|improvements?|change|gap|ratio|relative|rel|vs)\b")
 _AVERAGE = re.compile(
-    r"(?i)^\W*(?:macro[ -]?|overall )?(?:avg|ave|average|mean)(?![a-z])(?! (?:abs|squ|rec|prec))|\bavg\W*$"
+    r"(?i)^\W*(?:macro[ -]?|overall )?(?:avg|ave|average|mean)(?![a-z])(?! (?:abs|squ|rec|prec|teacher))|\bavg\W*$"
 )
 _ARROWS = {
     True: re.compile(r"(?i)↑|⬆|(?:higher|larger)(?: is| the)? better"),

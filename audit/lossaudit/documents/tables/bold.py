@@ -10,14 +10,15 @@ A bold cell that is only beaten by a model that the data lacks is left unchecked
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from lossaudit.documents.names import Names
-from lossaudit.documents.statement import shortened
-from lossaudit.documents.tables.entries import Entry, Unresolved, is_no_result
+from lossaudit.documents.tables.entries import Entry, Unresolved
 from lossaudit.documents.tables.layout import NumberCell
+from lossaudit.documents.tables.outsiders import Outsider
 
 BOLD_UNCLEAR = "it is bold and not the best, but bold may mean something else in this table"
 OURS = re.compile(r"(?i)\b(?:ours?|proposed|this (?:work|paper|code|repo))\b")
@@ -25,19 +26,6 @@ _MEANS_MORE = re.compile(
     r"(?i)(?=.*\bbold)(?=.*\b(?:significan|within|indistinguishable|ours\b|our (?:model|method)|top[- ](?:two|three|\d)"
     r"|two best|worst|improve|default|per row|each row))"
 )
-# Rows that are printed for reference, and do not compete.
-_CEILING = re.compile(r"(?i)\b(?:humans?|oracle|upper[- ]bound|ceiling|gold)\b")
-
-
-class _Unknown(NamedTuple):
-    """A number of a model that the data lacks."""
-
-    label: str
-    amount: Decimal
-    number: NumberCell
-
-
-_UnknownByLine = dict[tuple[str, object], list[_Unknown]]
 
 
 def is_bold_explained(notes: str) -> bool:
@@ -54,14 +42,15 @@ class BoldCells(NamedTuple):
 
 def read_bold(
     entries: dict[NumberCell, Entry],
-    unresolved: dict[NumberCell, Unresolved],
+    outsiders: Mapping[Any, Sequence[Outsider]],
     numbers: list[NumberCell],
     notes: str,
     names: Names,
 ) -> BoldCells:
     explained = is_bold_explained(notes)
     emphasised = _emphasised_models(entries)
-    bold, by_block, unknown = BoldCells({}, {}), _bold_by_block(numbers), _of_unknown_models(unresolved)
+    bold, by_block = BoldCells({}, {}), _bold_by_block(numbers)
+    block_of = _block if by_block else attrgetter("section")
     groups = list(_comparisons(entries.values(), by_block=by_block))
     # Where many comparisons have unequal numbers in bold, it marks something else than the one best.
     several = sum(
@@ -72,42 +61,22 @@ def read_bold(
     for group in groups:
         styled = explained or _is_styled(group)
         choose = max if names.term(group[0].loss).higher_is_better else min
+        blocks = {block_of(entry.number) for entry in group}
+        beside = [it for it in outsiders.get(group[0].quantity, ()) if block_of(it.number) in blocks]
         for entry, amounts in _fields(group, choose).items():
             best = choose(amounts.values())
             own = amounts[entry.model]
             # Numbers that print alike are a tie, whatever their further digits.
             among = [model for model, amount in amounts.items() if model == entry.model or amount != own]
-            ahead = [it for it in _beside(entry, group, unknown, by_block=by_block) if choose(own, it.amount) != own]
+            ahead = next((it.label for it in beside if choose(own, it.amount) != own), None)
             if own != best and (styled or entry.model in emphasised or _shares_the_lead(entry, group, best)):
                 bold.doubts[entry] = Unresolved("cell", None, BOLD_UNCLEAR)
             elif own == best and ahead:
-                label = shortened(ahead[0].label, 80)
-                reason = f'it is bold, but "{label}" prints a better number and is no model in the data'
+                reason = f'it is bold, but "{ahead}" prints a better number, which is not in the data'
                 bold.doubts[entry] = Unresolved("cell", None, reason, "compare the two yourself, or declare an alias")
             elif len(among) > 1:
                 bold.rivals[entry] = among
     return bold
-
-
-def _of_unknown_models(unresolved: dict[NumberCell, Unresolved]) -> _UnknownByLine:
-    found: _UnknownByLine = defaultdict(list)
-    for number, why in unresolved.items():
-        if not number.figure or not why.heading or is_no_result(why.heading):
-            continue
-        if not (label := why.heading.label).average and not _CEILING.search(label.text):
-            line = ("column", number.column) if why.kind == "row" else ("row", number.row)
-            found[line].append(_Unknown(label.text, number.figure.amount, number))
-    return found
-
-
-def _beside(bold: Entry, group: list[Entry], unknown: _UnknownByLine, *, by_block: bool) -> Iterator[_Unknown]:
-    """The numbers of unknown models that stand in one line, and one block, with a bold cell and its rivals."""
-    blocks = {_block(entry.number) if by_block else entry.number.section for entry in group}
-    rivals = [entry.number for entry in group if entry is not bold]
-    for line in ("column", "row"):
-        if (place := getattr(bold.number, line)) in (getattr(rival, line) for rival in rivals):
-            in_line = unknown.get((line, place), [])
-            yield from (it for it in in_line if (_block(it.number) if by_block else it.number.section) in blocks)
 
 
 def _shares_the_lead(bold: Entry, group: list[Entry], best: Decimal) -> bool:

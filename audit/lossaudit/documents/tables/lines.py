@@ -17,6 +17,8 @@ from lossaudit.documents.vocabulary import Quantity
 
 # Of a label that an earlier table has tied.
 _AS_BEFORE = NameLikeness(Grade.SHORTER, 1)
+# Each table may give such a role to another model.
+_ROLE = re.compile(r"(?i)(the )?(base(line)?|control|reference|default|vanilla|previous|original)( model)?")
 _TRAINING = re.compile(r"(?i)^train")
 
 
@@ -131,7 +133,7 @@ def _propose_models(line: TableLine, names: Names, context: Context, known: Tied
     # A label that fits several models may mean another of them in each table.
     if linked := _linked_model(line, names):
         line.close, line.grade = [linked], Grade.SAME
-    elif earlier and len(close) < 2 and not line.settings:
+    elif earlier and len(close) < 2 and not line.settings and not _ROLE.fullmatch(line.text):
         line.close, line.grade = [earlier], Grade.SAME
     elif not line.headings and len(line.possible) == 1:
         line.close, line.grade = line.possible, Grade.SAME

@@ -25,6 +25,7 @@ from lossaudit.documents.tables.entries import (
     tie,
 )
 from lossaudit.documents.tables.layout import NumberCell
+from lossaudit.documents.tables.outsiders import Outsider, outsiders_by_quantity
 from lossaudit.documents.tables.voting import vote
 from lossaudit.documents.vocabulary import Quantity
 from lossaudit.spec.declaration.models import Claim, Location
@@ -145,9 +146,13 @@ class ReadTable:
             del self.entries[entry.number]
 
     def statements(self) -> Iterator[Statement]:
-        figures, bold = self._figures(), read_bold(self.entries, self.unresolved, self.numbers, self.notes, self.names)
+        figures, bold = self._figures(), read_bold(self.entries, self.outsiders, self.numbers, self.notes, self.names)
         about_results, ties = self._is_about_results(), self.ties
-        subjects = {number: _subject(number, why) for number, why in self.unresolved.items() if _is_result(number, why)}
+        competing = {each.number for found in self.outsiders.values() for each in found}
+        results = (
+            (number, why) for number, why in self.unresolved.items() if number in competing or _is_result(number, why)
+        )
+        subjects = {number: _subject(number, why) for number, why in results}
         cells = Counter(subjects.values())
         for number in self.numbers:
             assert number.cell.location
@@ -159,6 +164,11 @@ class ReadTable:
                     yield self._unchecked(number, bold.doubts[entry], number.cell.location)
             elif about_results and number in subjects and (count := cells.pop(subjects[number], 0)):
                 yield replace(self._unchecked(number, self.unresolved[number], number.cell.location), cells=count)
+
+    @cached_property
+    def outsiders(self) -> dict[Any, list[Outsider]]:
+        """By quantity. It is asked for only once no more entries will be dropped."""
+        return outsiders_by_quantity(self.entries, self.unresolved)
 
     @cached_property
     def _models(self) -> set[str]:

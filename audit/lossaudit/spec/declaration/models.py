@@ -269,6 +269,8 @@ class Claim(ClaimSpec):
     among: list[str] | None = None
     # A bold cell: a `best` claim about the observed risks over each model's own rows, which a tie satisfies.
     highlighted: bool = False
+    # The models that print better than a bold cell, and are taken to be there for reference only.
+    apart_from: list[str] | None = None
     # A `value` that is the difference from `than` as a share of that model's risk.
     is_relative: bool = False
     # The x of "± x" as printed, on the scale of `value` and without a percent sign.

@@ -1,0 +1,100 @@
+"""Sentences about all models or all tasks, where the document's tables hold some that the data lacks.
+
+The rows settle such a sentence only for the models and tasks that they have. Where a further one prints against it, the
+sentence is also listed as unchecked, and no model is called the best.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+from lossaudit.documents.statement import Statement, shortened
+from lossaudit.documents.tables.outsiders import OtherMeasure, Outsider, other_measures
+from lossaudit.documents.tables.table import ReadTable
+from lossaudit.documents.vocabulary import Quantity, Vocabulary
+from lossaudit.spec.declaration.models import Claim
+
+_MEASURES = r"(?:task|metric|measure|benchmark|data ?set|subject|topic|language|categor(?:y|ie)|domain|setting)s?"
+_EVERY_MEASURE = re.compile(
+    rf"(?i)\b(?:(?:all|every|each|both)(?: \w+){{0,2}} {_MEASURES}|consistently|across the board|everywhere)\b"
+)
+_EVERY_MODEL = re.compile(
+    r"(?i)\b(?:all|every|each|any|others?|rest|baselines|best|worst|(?<!at )(?:least|most)|last|runner-up"
+    r"|(?:high|low|larg|small|strong|weak|poor|clos|near)est)\b"
+)
+_FIX = "compare them yourself, or declare an alias if the data has it by another name"
+
+
+class Sweeping:
+    def __init__(self, tables: Sequence[ReadTable], vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._measures = [measure for table in tables if table.entries for measure in other_measures(table.unresolved)]
+        # By model and quantity: its printed number, with each outsider of that table.
+        self._beside: dict[tuple[str, Any], list[tuple[Decimal, Sequence[Outsider]]]] = defaultdict(list)
+        for table in tables:
+            for number, entry in table.entries.items():
+                if number.figure and (outsiders := table.outsiders.get(entry.quantity)):
+                    self._beside[entry.model, entry.quantity[:2]].append((number.figure.amount, outsiders))
+
+    def settled(self, statement: Statement) -> Iterator[Statement]:
+        """The statement, and a second one for what it says beyond the data."""
+        claims = statement.claims
+        if label := next(self._models_against(statement), None):
+            claims = [claim for claim in claims if claim.type != "best" or not self._leads(claim)]
+        else:
+            label = next(self._measures_against(statement), None)
+        if claims or not label:
+            yield replace(statement, claims=claims)
+        if label:
+            reason = f'it also speaks of "{label}", which is not in the data and whose figures may go against it'
+            yield Statement(statement.location, "sentence", shortened(statement.text), reason=reason, fix=_FIX)
+
+    def _models_against(self, statement: Statement) -> Iterator[str]:
+        is_of_all = _EVERY_MODEL.search(_EVERY_MEASURE.sub("", statement.text))
+        # "A is the worst" is read as each other model being better than A.
+        is_of_worst = len({claim.model for claim in statement.claims}) > len({claim.than for claim in statement.claims})
+        for claim in statement.claims:
+            if claim.among or not (claim.type == "best" or (is_of_all and _compares(claim))):
+                continue
+            subject, sign = (claim.than, -1) if is_of_worst and claim.type == "better" else (claim.model, 1)
+            for own, outsiders in self._beside.get((str(subject), _quantity(claim)), ()):
+                for outsider in outsiders:
+                    if not _is_order(claim) or sign * self._merit(claim) * (outsider.amount - own) > 0:
+                        yield outsider.label
+
+    def _measures_against(self, statement: Statement) -> Iterator[str]:
+        for measure in self._measures if _EVERY_MEASURE.search(statement.text) else ():
+            if any(self._goes_against(measure, claim) for claim in statement.claims if claim.model in measure.amounts):
+                yield measure.label
+
+    def _goes_against(self, measure: OtherMeasure, claim: Claim) -> bool:
+        if not _is_order(claim):
+            return _compares(claim)
+        own = measure.amounts[str(claim.model)]
+        rivals = [claim.than] if claim.than else claim.among or measure.amounts
+        return any(self._merit(claim) * (measure.amounts.get(str(rival), own) - own) > 0 for rival in rivals)
+
+    def _leads(self, claim: Claim) -> bool:
+        """Where it does not, the data's own models show the claim to be false."""
+        figures = self._vocabulary.observed(Quantity(*_quantity(claim)))
+        return bool(figures) and max(figures, key=lambda model: self._merit(claim) * figures[model]) == claim.model
+
+    def _merit(self, claim: Claim) -> int:
+        term = self._vocabulary.losses.get(claim.loss)
+        return 1 if term is None or term.higher_is_better else -1
+
+
+def _quantity(claim: Claim) -> tuple[str, tuple[tuple[str, str], ...]]:
+    return claim.loss, tuple(sorted((claim.where or {}).items()))
+
+
+def _is_order(claim: Claim) -> bool:
+    return claim.type in ("best", "better") and not claim.margin
+
+
+def _compares(claim: Claim) -> bool:
+    """Whether it is more than one model's own figure."""
+    return claim.type != "value" or claim.than is not None
