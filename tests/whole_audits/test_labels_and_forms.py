@@ -40,6 +40,8 @@ def ending_in(cells, last):
         (",", ["1,000", "2.5", "7"], ["1,000", "2.5", "7"]),
         (",", ["1,000", "2.50", "007"], ["1000.0", "2.5", "7"]),
         (",", ["12345678901234567890", "2.5", "7"], ["12345678901234567890", "2.5", "7"]),
+        (";", ["1", "2", "3"], ["1.000", "2.000", "3.000"]),
+        (";", ["1", "2", "3"], ["1,000", "2,000", "3,000"]),
         (";", ["0,5", "1", "1.250,5"], ["0,5", "1,0", "1250,5"]),
     ],
 )
@@ -55,21 +57,34 @@ def test_a_comma_and_a_point_are_two_classes(accuracies):
 
 
 @pytest.mark.parametrize("last", ["3", "unsure"])
-@pytest.mark.parametrize(("word", "expected"), [("None", (600, 1 / 2)), ("NA", (400, 3 / 4)), ("", (400, 3 / 4))])
-def test_none_is_an_answer_and_na_is_missing(accuracies, word, expected, last):
+@pytest.mark.parametrize("word", ["None", "NA", ""])
+def test_none_and_na_are_missing_among_numbers(accuracies, word, last):
     said = ending_in([word] * 200 + ["1"] * 300 + ["2"] * 100, last)
-    assert accuracies(["1"] * ROWS, {"a": said}, prediction_is="label") == {"a": expected}
+    assert accuracies(["1"] * ROWS, {"a": said}, prediction_is="label") == {"a": (400, 3 / 4)}
 
 
-def test_none_can_be_declared_missing(accuracies):
-    said = ["None", "1", "2"] * 200
-    found = accuracies(["1"] * ROWS, {"a": said}, prediction_is="label", failed={"y_pred": "None"})
+@pytest.mark.parametrize(("word", "expected"), [("None", (600, 1 / 2)), ("NA", (400, 3 / 4))])
+def test_none_is_an_answer_among_words_and_na_is_missing(accuracies, word, expected):
+    said = [word] * 200 + ["cat"] * 300 + ["dog"] * 100
+    assert accuracies(["cat"] * ROWS, {"a": said}, prediction_is="label") == {"a": expected}
+
+
+def test_an_answer_can_be_declared_missing(accuracies):
+    said = ["error", "1", "2"] * 200
+    found = accuracies(["1"] * ROWS, {"a": said}, prediction_is="label", failed={"y_pred": "error"})
     assert found == {"a": (400, 1 / 2)}
 
 
+def test_a_flag_of_failed_runs_is_no_model():
+    rows = pd.DataFrame({"id": range(ROWS), "y_true": TRUTH, "pred_a": TRUTH, "pred_b": 1 - TRUTH})
+    declaration = {"data": {"failed": {"prediction_failed": True}}}
+    report = lossaudit.check(rows.assign(prediction_failed=rows.id < 9), declaration).report
+    assert sorted(report.losses["accuracy"].models) == ["pred_a", "pred_b"]
+
+
 def test_none_and_na_are_classes_among_words(accuracies):
-    truth = ["mild"] * 100 + ["None"] * 300 + ["NA"] * 200
-    assert accuracies(truth, {"a": truth[::-1]}, prediction_is="label") == {"a": (ROWS, 1 / 3)}
+    truth = ["mild", "NA"] * 50 + ["None"] * 300 + ["NA"] * 200
+    assert accuracies(truth, {"a": truth[::-1]}, prediction_is="label") == {"a": (ROWS, 1 / 2)}
 
 
 @pytest.mark.parametrize("store", [pd.DataFrame.to_csv, pd.DataFrame.to_parquet])
@@ -89,9 +104,13 @@ def test_probabilities_after_labels_are_never_scored_as_labels(accuracies, reque
         accuracies(TRUTH, said)
 
 
-def test_probabilities_that_are_declared_as_labels_are_refused(accuracies):
-    with pytest.raises(AuditError, match="declared to be labels, but 600 of the 600 that 'new' gives"):
-        accuracies(TRUTH, {"old": TRUTH, "new": CHANCES}, prediction_is="label")
+@pytest.mark.parametrize("scores", [CHANCES, MARGINS, np.where(np.arange(ROWS) % 3, TRUTH, CHANCES)])
+def test_scores_that_are_declared_as_labels_are_refused(accuracies, scores):
+    with pytest.raises(AuditError, match=r"declared to be labels, but \d00 of the 600 that 'new' gives"):
+        accuracies(TRUTH, {"old": TRUTH, "new": scores}, prediction_is="label")
+
+
+def test_labels_may_be_fractions(accuracies):
     assert accuracies(CHANCES, {"a": CHANCES}, prediction_is="label") == {"a": (ROWS, 1)}
 
 
@@ -102,8 +121,15 @@ def test_margins_beside_probabilities_share_no_cut(accuracies, said, column):
         accuracies(TRUTH, dict(zip("ab", said, strict=True)), column=column, outcome="y_true", prediction=column)
 
 
-def test_one_models_labels_do_not_make_anothers_probabilities_margins():
-    said = {"a": TRUTH == 1, "b": CHANCES}
+@pytest.mark.parametrize("scores", [100 * CHANCES, np.log(CHANCES), TRUTH, TRUTH + 1, np.append(CHANCES[:-1], -1)])
+def test_other_scores_are_not_cut_where_margins_are(accuracies, scores):
+    with pytest.raises(AuditError, match=r"the predictions of 'b' .* and other models give margins"):
+        accuracies(TRUTH, {"a": MARGINS, "b": scores}, outcome="y_true", prediction="y_pred")
+
+
+@pytest.mark.parametrize("numbers", [CHANCES, 1 * (np.arange(ROWS) % 3 == 0)])
+def test_one_models_words_do_not_make_anothers_numbers_margins(numbers):
+    said = {"a": np.where(TRUTH, "true", "no answer"), "b": numbers}
     tables = {model: pd.DataFrame({"id": range(ROWS), "y": TRUTH, "f": own}) for model, own in said.items()}
     declaration = {"data": {"outcome": "y", "prediction": "f"}, "losses": {"accuracy": {"source": "computed"}}}
     with pytest.raises(AuditError, match=r"every prediction lies in \[0, 1\]"):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from lossaudit.errors import AuditError
-from lossaudit.loaders.columns.classes import has_words
+from lossaudit.loaders.columns.classes import class_words
 from lossaudit.loaders.columns.sparse_keys import with_failed_column, with_late_keys, with_telling_columns
 from lossaudit.loaders.completing.completion import (
     declared_columns,
@@ -135,9 +135,11 @@ def _tidy(declaration: Declaration, tables: list[SourceTable], notes: list[str])
     return declaration, [tidy_piece(declaration, pieces, metrics, tables)], [*columns, *metrics]
 
 
-def _peek_at(declaration: Declaration, table: SourceTable, columns: Sequence[str]) -> Mapping[str, pa.Array]:
+def _peek_at(
+    declaration: Declaration, table: SourceTable, columns: Sequence[str], roles: ColumnRoles | None = None
+) -> Mapping[str, pa.Array]:
     table = table if table.find(declaration.data.model) else replace(table, model=table.name)
-    return peek(_pieces(table, column_roles(declaration, [table])), columns)
+    return peek(_pieces(table, roles or column_roles(declaration, [table])), columns)
 
 
 def _roles(declaration: Declaration, tables: Sequence[SourceTable]) -> ColumnRoles:
@@ -145,9 +147,9 @@ def _roles(declaration: Declaration, tables: Sequence[SourceTable]) -> ColumnRol
     as_text = [table for table in tables if table.spelling and outcome and table.find(outcome)]
     if outcome is None or roles.outputs or not as_text:
         return roles
-    return (
-        roles.with_named_classes(outcome) if has_words(_peek_at(declaration, as_text[0], [outcome])[outcome]) else roles
-    )
+    as_written = roles.with_named_classes(outcome, ())
+    words = class_words(_peek_at(declaration, as_text[0], [outcome], as_written)[outcome])
+    return roles.with_named_classes(outcome, words) if words else roles
 
 
 def _unlike(tables: Iterable[SourceTable]) -> list[SourceTable]:

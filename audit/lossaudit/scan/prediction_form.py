@@ -6,7 +6,7 @@ from lossaudit.scan.preparing.prediction_counts import Trait
 from lossaudit.scan.schema.probabilities import proper_losses
 from lossaudit.spec.catalogue.predictions import one_sided_scores
 
-# Fewer margins than this may all lie in [0, 1] by chance.
+# Fewer margins than this may all lie in [0, 1], or on one side of 0, by chance.
 _TELLING_ROWS = 20
 _STORE_ALIKE = "Store every model's predictions in one form, and name it with --prediction-is or data.prediction_is."
 
@@ -32,7 +32,7 @@ def form_problem(table_index: TableIndex, *, is_declared: bool) -> str | None:
     traits = _traits(table_index)
     if traits & Trait.OUTLYING and len(traits & (Trait.POSITIVE | Trait.NEGATIVE)) == 1 and not traits & Trait.LIST:
         return one_sided_scores(cut_at_zero[0])
-    return _probabilities_among_margins(table_index)
+    return _scores_among_margins(table_index)
 
 
 def _traits(table_index: TableIndex) -> Trait:
@@ -53,13 +53,11 @@ def _losses_that_depend_on_form(table_index: TableIndex) -> list[str]:
 
 def _doubt(table_index: TableIndex) -> str | None:
     """Why predictions of no stated form cannot be taken for margins, or their words for labels."""
-    traits = _traits(table_index)
-    if table_index.plan.data.positive is not None:
-        are_words = traits & Trait.WORD and not traits & (Trait.POSITIVE | Trait.NEGATIVE | Trait.LIST)
-        return None if are_words else "the numbers could be classes or scores"
-    if traits & Trait.OUTLYING or (traits & Trait.WORD and not traits & (Trait.FRACTION | Trait.LIST)):
+    if (traits := _traits(table_index)) == Trait.WORD:
         return None
-    return "every prediction lies in [0, 1]"
+    if table_index.plan.data.positive is not None:
+        return "the numbers could be classes or scores"
+    return None if traits & Trait.OUTLYING else "every prediction lies in [0, 1]"
 
 
 def _scores_among_labels(table_index: TableIndex, is_declared: bool) -> str | None:
@@ -67,8 +65,9 @@ def _scores_among_labels(table_index: TableIndex, is_declared: bool) -> str | No
     for model, rows in census.rows.items():
         fractions, words = (census.predictions[model, trait] for trait in (Trait.FRACTION, Trait.WORD))
         if is_declared:
-            are_shares = not census.predictions[model, Trait.OUTLYING] and not census.has_fractional_outcomes
-            are_scores = are_shares and fractions > rows / 2
+            # A tree's probabilities are mostly 0 and 1, and some wrong answers to sums are fractions.
+            are_shares = not words and not census.predictions[model, Trait.OUTLYING]
+            are_scores = fractions > rows / (10 if are_shares else 2) and not census.has_fractional_outcomes
         else:
             are_scores = fractions > words
         if are_scores:
@@ -93,12 +92,19 @@ def _margins_among_probabilities(table_index: TableIndex) -> str | None:
     return None
 
 
-def _probabilities_among_margins(table_index: TableIndex) -> str | None:
+def _scores_among_margins(table_index: TableIndex) -> str | None:
     counts = table_index.census.predictions
     for model in table_index.census.rows:
-        if counts[model, Trait.FRACTION] >= _TELLING_ROWS and not counts[model, Trait.OUTLYING]:
-            return (
-                f"every prediction of {model!r} lies in [0, 1], as a probability does, and other models give margins, "
-                f"which are cut at 0. {_STORE_ALIKE}"
-            )
+        fractions, outlying, zeros = (counts[model, trait] for trait in (Trait.FRACTION, Trait.OUTLYING, Trait.ZERO))
+        signs = counts[model, Trait.POSITIVE], counts[model, Trait.NEGATIVE]
+        # A few others, such as −1, may mark failed runs.
+        if fractions >= _TELLING_ROWS * max(outlying, 1):
+            found = f"the predictions of {model!r} lie in [0, 1], as probabilities do"
+        elif max(signs) >= _TELLING_ROWS and outlying and not min(signs):
+            found = f"the predictions of {model!r} all lie on one side of 0, as percentages and class numbers do"
+        elif zeros and max(signs) and zeros + max(signs) >= _TELLING_ROWS and not (fractions or outlying):
+            found = f"the predictions of {model!r} are all 0 or 1, as labels are"
+        else:
+            continue
+        return f"{found}, and other models give margins, which are cut at 0. {_STORE_ALIKE}"
     return None

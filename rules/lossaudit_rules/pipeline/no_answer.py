@@ -155,6 +155,8 @@ def _are_real_answers(outcome: Outcome, loss: Loss, sign: Unanswered) -> bool:
     share, total, _ = marked_part(outcome, loss, outcome.plan.overall, [sign])
     observed = outcome.evidence(loss).observed
     worst = np.fmin.reduce(observed.least) if loss.higher_is_better else np.fmax.reduce(observed.greatest)
+    if not np.isfinite(worst):
+        return False
     earned = np.abs(total - share * worst)
     usual = np.nansum(share * np.abs(observed.mean - worst))
     return bool(earned.sum() > usual * (1e-6 if sign.may_be_real else 0.75))

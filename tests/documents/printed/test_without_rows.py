@@ -198,7 +198,13 @@ def test_bold_that_a_rival_leads_is_never_the_best(check, rival, turn):
     text = turn("\n".join([*rows, "knn | 70.1 | 50.0", rival]) + "\n\n")
     audit = check(text + "forest beats linear on Law.\n")
     bold = [claim.text for claim in audit.claims if claim.type == "best"]
-    assert ["in its table apart from large" in text for text in bold] == [True, True] * (rival == "large | 95.0 | 70.0")
+    assert bold == []
+
+
+def test_bold_that_only_a_reference_leads_names_it(check):
+    rows = "large | 95.0 | 70.0 | 9.0\nforest | **90.4** | **61.0** | 8.0\nlinear | 82.0 | 53.2 | **9.5**\n"
+    audit = check("Model | Law acc | Art acc | Math acc\n-|-|-|-\n" + rows)
+    assert ["in its table apart from large" in claim.text for claim in audit.claims] == [True, True, False]
 
 
 def test_the_page_explains_a_claim_that_has_no_finding(check):

@@ -12,9 +12,12 @@ from lossaudit.loaders.table import Spelling
 
 def as_classes(text: pa.StringArray, spelling: Spelling, missing_words: Sequence[str]) -> pa.Array:
     encoded = text.dictionary_encode()
-    mark = spelling.decimal or ("," if spelling.among_semicolons else ".")
-    cells = pc.utf8_trim_whitespace(encoded.dictionary)
-    cells = written_plainly(pc.replace_substring_regex(cells, r"^−(\d)", r"-\1"), mark)
+    cells = pc.replace_substring_regex(pc.utf8_trim_whitespace(encoded.dictionary), r"^−(\d)", r"-\1")
+    if spelling.among_semicolons and spelling.decimal is None:
+        # With nothing else to go by, 1,000 and 1.000 are both 1.
+        cells = pc.if_else(pc.match_substring(cells, ","), written_plainly(cells, ","), cells)
+    else:
+        cells = written_plainly(cells, spelling.decimal or ".")
     cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), from_texts(missing_words)), None, cells)
     typed = as_typed(cells, Spelling("."))
     # A float loses the last digits of a long whole number, and a null the word that stood there.
@@ -22,6 +25,8 @@ def as_classes(text: pa.StringArray, spelling: Spelling, missing_words: Sequence
     return (typed if keeps_all else cells).take(encoded.indices)
 
 
-def has_words(labels: pa.Array) -> bool:
-    distinct = pc.unique(labels).drop_null().to_pylist() if labels.type == pa.string() else []
-    return not all(is_number(label) or is_missing(label) for label in distinct)
+def class_words(text: pa.Array) -> set[str]:
+    """The distinct labels in lower case, if some are words; else none."""
+    distinct = pc.unique(text).drop_null().to_pylist() if text.type == pa.string() else []
+    has_words = not all(is_number(label) or is_missing(label) for label in distinct)
+    return {label.lower() for label in distinct if has_words}

@@ -56,9 +56,8 @@ def with_predictions(
             notes.append("The table has its own loss, so none is computed from predictions. --metric NAME adds one.")
         return declaration
     taken = {folded(name) for _, name in declared_columns(declaration)} | {folded(given.model)}
-    # Some answers, such as None, may be declared to mark a failed run.
-    answers = (name for name, values in given.failed_values.items() if values and names.is_named_as_prediction(name))
-    taken -= set(map(folded, answers))
+    # Some answers, such as "error", may be declared to mark a failed run.
+    taken.discard(folded(names.first_named(list(given.failed_values), names.DECISIONS) or ""))
     free = [each.name.strip() for each in table.columns if folded(each.name) not in taken and not is_unnamed(each.name)]
     if (outcome := given.outcome or names.truth_among(free)) is None:
         if given.prediction and not declaration.losses:

@@ -1,12 +1,15 @@
 """What is settled about columns for the whole dataset, before any row is read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from lossaudit.loaders.table import SourceTable, folded
 from lossaudit.spec.catalogue import kind_of
 from lossaudit.spec.declaration import Data, Declaration, LossSpec
 from lossaudit.spec.missing import MISSING_WORDS
+
+# How R, pandas and Excel write an empty cell. A model is more likely to have said "None" or "N/A" itself.
+_WRITTEN_BY_TOOLS = ("na", "<na>", "#n/a")
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,10 @@ class ColumnRoles:
     # The columns of class labels, each with the words that stand for a missing value in it.
     classes: Mapping[str, tuple[str, ...]]
 
-    def with_named_classes(self, outcome: str) -> "ColumnRoles":
-        """Where the true labels are words, "None" and "NA" may be classes too."""
-        return replace(self, classes=dict.fromkeys([folded(outcome), *self.classes], ("",)))
+    def with_named_classes(self, outcome: str, known: Collection[str]) -> "ColumnRoles":
+        """Where the true labels are words, such as those `known`, "None" and "NA" may be classes too."""
+        no_prediction = ("", *(word for word in _WRITTEN_BY_TOOLS if word not in known))
+        return replace(self, classes=dict.fromkeys(self.classes, no_prediction) | {folded(outcome): ("",)})
 
 
 def column_roles(declaration: Declaration, tables: Sequence[SourceTable]) -> ColumnRoles:
@@ -57,18 +61,14 @@ def column_roles(declaration: Declaration, tables: Sequence[SourceTable]) -> Col
         frozenset(map(folded, scores)),
         frozenset(map(folded, set(data.id) - picking)),
         frozenset(map(folded, outputs)),
-        {} if has_text else _class_columns(declaration.data),
+        {} if has_text else dict.fromkeys(_class_columns(data), MISSING_WORDS),
     )
 
 
-def _class_columns(data: Data) -> dict[str, tuple[str, ...]]:
+def _class_columns(data: Data) -> list[str]:
     predicted = (data.model_columns or data.predicted) if data.prediction_is == "label" else []
-    # No tool writes a missing cell as None. A model that gives it has not answered, which is wrong.
-    no_prediction = tuple(word for word in MISSING_WORDS if word != "none")
-    found = {folded(name): no_prediction for name in (*predicted, data.decision) if name}
-    if data.outcome and (data.decision or data.prediction_is not in (None, "value")):
-        found[folded(data.outcome)] = MISSING_WORDS
-    return found
+    has_classes = data.decision or data.prediction_is not in (None, "value")
+    return [folded(name) for name in (*predicted, data.decision, data.outcome if has_classes else None) if name]
 
 
 def _is_score(name: str, spec: LossSpec) -> bool:

@@ -17,6 +17,7 @@ class Trait(IntFlag):
     LIST = auto()
     POSITIVE = auto()
     NEGATIVE = auto()
+    ZERO = auto()
     FRACTION = auto()
     # Outside [0, 1] by more than rounding; for a list, in some entry.
     OUTLYING = auto()
@@ -59,6 +60,7 @@ def _traits_of_numbers(column: pa.Array) -> Ints:
         _where(words, Trait.WORD)
         | _where(numbers > 0, Trait.POSITIVE)
         | _where(numbers < 0, Trait.NEGATIVE)
+        | _where(numbers == 0, Trait.ZERO)
         | _where(are_fractions(numbers), Trait.FRACTION)
         | _where(columns.beyond_unit_interval(numbers, column), Trait.OUTLYING)
     )
