@@ -130,7 +130,7 @@ def undeclared_own_scale(study: Study, strength: float) -> None:
     study.add("scaled", study.rows.cost * (1 + strength * study.is_a))
 
 
-@plants("mixed-scales")
+@plants("mixed-scales", "warning")
 def one_model_in_percent(study: Study, strength: float) -> None:
     study.add("ndcg", (0.5 + study.noise(0.4)) * np.where(study.is_a, 100, 1), higher_is_better=True)
 

@@ -24,21 +24,26 @@ def read(folder, text):
     sentences = [each for each in report.documents[0].statements if each.kind == "sentence"]
     ids = {claim for each in sentences for claim in each.claims}
     claims = {(claim.type, claim.verdict) for claim in report.claims if claim.id in ids}
-    return claims, any("also speaks of" in (each.reason or "") for each in sentences)
+    is_listed = any("also speaks of" in (each.reason or "") for each in sentences)
+    best = [claim.text for claim in report.claims if claim.id in ids and claim.type == "best"]
+    assert all(("apart from other" in text) == is_listed for text in best)
+    notes = [each.message for each in report.findings if "also speaks of" in each.message]
+    assert ["not checked in full" in note for note in notes] == [True] * is_listed
+    return claims, is_listed
 
 
 @pytest.mark.parametrize(
     ("other", "sentence", "claims", "is_listed"),
     [
-        (93.1, "forest is the best model.", set(), True),
-        (93.1, "forest beats all baselines.", set(), True),
+        (93.1, "forest is the best model.", {("best", "supported")}, True),
+        (93.1, "forest beats all baselines.", {("best", "supported")}, True),
         (80.1, "forest is the best model.", {("best", "supported")}, False),
         (93.1, "linear is the best model.", {("best", "contradicted")}, True),
         (93.1, "forest beats linear.", {("better", "supported")}, False),
         (30.1, "knn is the worst model.", {("better", "supported")}, True),
         (93.1, "knn is the worst model.", {("better", "supported")}, False),
         (30.1, "All models score above 40% accuracy.", {("at-least", "supported")}, True),
-        (84.1, "forest beats the best baseline by 20 points.", {("value", "supported")}, True),
+        (84.1, "forest beats the best baseline by 20 points.", {("value", "supported"), ("best", "supported")}, True),
     ],
 )
 def test_a_model_that_the_data_lacks(tmp_path, other, sentence, claims, is_listed):

@@ -111,6 +111,8 @@ def test_scores_that_are_declared_as_labels_are_refused(accuracies, scores):
 
 
 def test_labels_may_be_fractions(accuracies):
+    answers = np.where(np.arange(ROWS) % 3, 7.5, 12)
+    assert accuracies([12] * ROWS, {"a": answers}, prediction_is="label") == {"a": (ROWS, 1 / 3)}
     assert accuracies(CHANCES, {"a": CHANCES}, prediction_is="label") == {"a": (ROWS, 1)}
 
 

@@ -43,6 +43,13 @@ def test_training_rows_that_only_one_table_marks():
         verdict({"old": OLD, "new": NEW.assign(split=np.where(USERS < 5, "test", "train"))})
 
 
+def test_the_test_rows_can_be_picked_where_only_one_table_marks_them():
+    tables = {"old": OLD[USERS >= 5], "new": NEW.assign(split=np.where(USERS >= 5, "test", "train"))}
+    report = lossaudit.check(tables, {"data": {"where": {"split": "test"}}}, claims=CLAIM).report
+    assert [own.n for own in report.losses["accuracy"].models.values()] == [200, 200]
+    assert any("The others are taken to be 'test'" in each for each in report.provenance.assumptions)
+
+
 def test_a_cluster_key_that_starts_late(tmp_path):
     rows = together(OLD, NEW).assign(text="x" * 300)
     rows["user_id"] = np.where(rows.model == "new", np.tile(USERS, 2).astype(str), None)
@@ -77,6 +84,14 @@ def test_fractions_beside_percentages(column, order):
     assert (
         verdict(tables, {"losses": {column: {"bounds": [0, 100], "higher_is_better": column != "wer"}}}) == "supported"
     )
+
+
+@pytest.mark.parametrize(("third", "warnings"), [(np.append(np.full(49, 0.5), 900), set()), (2.5, {"mixed-scales"})])
+def test_a_bad_third_model_leaves_the_others_comparable(third, warnings):
+    rates = {"old": np.linspace(0.5, 0.8, 50), "new": np.linspace(0.1, 0.3, 50), "third": third}
+    tables = {model: pd.DataFrame({"id": range(50), "wer": own}) for model, own in rates.items()}
+    report = lossaudit.check(tables, claims=CLAIM).report
+    assert (report.passed, rules_of(report, "warning") & {"mixed-scales"}) == (True, warnings)
 
 
 def test_a_cost_may_be_a_hundred_times_anothers():

@@ -135,5 +135,5 @@ def agree(one: Figure, other: Figure) -> bool:
 
 def first_figure(text: str) -> Figure | None:
     """The first number of a cell that is no plain one, such as ">90" or "92.3 / 90.0"."""
-    found = re.match(r"\W{0,3}?([+-]?\d+(?:\.\d+)?)(?![\w.]) ?(%?)", text)
+    found = re.match(r"[^\w[]{0,3}?([+-]?\d+(?:\.\d+)?)(?![\w.]) ?(%?)", text)
     return Figure(found[1], "%" if found[2] else "") if found else None

@@ -1,7 +1,7 @@
 """Sentences about all models or all tasks, where the document's tables hold some that the data lacks.
 
 The rows settle such a sentence only for the models and tasks that they have. Where a further one prints against it, the
-sentence is also listed as unchecked, and no model is called the best.
+sentence is also listed as unchecked, and a model is only the best "apart from" it.
 """
 
 import re
@@ -9,12 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from lossaudit.documents.statement import Statement, shortened
 from lossaudit.documents.tables.outsiders import OtherMeasure, Outsider, other_measures
 from lossaudit.documents.tables.table import ReadTable
-from lossaudit.documents.vocabulary import Quantity, Vocabulary
+from lossaudit.documents.vocabulary import Vocabulary
 from lossaudit.spec.declaration.models import Claim
 
 _MEASURES = r"(?:task|metric|measure|benchmark|data ?set|subject|topic|language|categor(?:y|ie)|domain|setting)s?"
@@ -41,14 +42,12 @@ class Sweeping:
 
     def settled(self, statement: Statement) -> Iterator[Statement]:
         """The statement, and a second one for what it says beyond the data."""
-        claims = statement.claims
-        if label := next(self._models_against(statement), None):
-            claims = [claim for claim in claims if claim.type != "best" or not self._leads(claim)]
-        else:
-            label = next(self._measures_against(statement), None)
-        if claims or not label:
-            yield replace(statement, claims=claims)
-        if label:
+        models = list(dict.fromkeys(self._models_against(statement)))
+        claims = [
+            claim.but(apart_from=models) if models and claim.type == "best" else claim for claim in statement.claims
+        ]
+        yield replace(statement, claims=claims)
+        if label := next(chain(models, self._measures_against(statement)), None):
             reason = f'it also speaks of "{label}", which is not in the data and whose figures may go against it'
             yield Statement(statement.location, "sentence", shortened(statement.text), reason=reason, fix=_FIX)
 
@@ -66,8 +65,13 @@ class Sweeping:
                         yield outsider.label
 
     def _measures_against(self, statement: Statement) -> Iterator[str]:
-        for measure in self._measures if _EVERY_MEASURE.search(statement.text) else ():
-            if any(self._goes_against(measure, claim) for claim in statement.claims if claim.model in measure.amounts):
+        if not (words := _EVERY_MEASURE.search(statement.text)):
+            return
+        # Another metric may be better when lower, where another task is not.
+        is_of_metrics = re.search("(?i)metric|measure", words[0])
+        for measure in self._measures:
+            claims = (claim for claim in statement.claims if claim.model in measure.amounts)
+            if any(is_of_metrics or self._goes_against(measure, claim) for claim in claims):
                 yield measure.label
 
     def _goes_against(self, measure: OtherMeasure, claim: Claim) -> bool:
@@ -76,11 +80,6 @@ class Sweeping:
         own = measure.amounts[str(claim.model)]
         rivals = [claim.than] if claim.than else claim.among or measure.amounts
         return any(self._merit(claim) * (measure.amounts.get(str(rival), own) - own) > 0 for rival in rivals)
-
-    def _leads(self, claim: Claim) -> bool:
-        """Where it does not, the data's own models show the claim to be false."""
-        figures = self._vocabulary.observed(Quantity(*_quantity(claim)))
-        return bool(figures) and max(figures, key=lambda model: self._merit(claim) * figures[model]) == claim.model
 
     def _merit(self, claim: Claim) -> int:
         term = self._vocabulary.losses.get(claim.loss)

@@ -1,7 +1,7 @@
 """The notes that list what could not be checked. Statements with one reason share a note."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from lossaudit.documents.statement import Statement
 from lossaudit.report.model import Finding
@@ -18,15 +18,20 @@ def unchecked_notes(statements: Sequence[Statement]) -> Iterator[Finding]:
     by_file: dict[str, dict[tuple[str, str | None], list[Statement]]] = defaultdict(lambda: defaultdict(list))
     for statement in (each for each in statements if not each.claims):
         by_file[statement.location.file][_shared_reason(statement), statement.fix].append(statement)
+    checked = {_place(each) for each in statements if each.claims}
     for by_reason in by_file.values():
         groups = list(by_reason.values())
         separate = len(groups) if len(groups) <= _SEPARATE + 1 else _SEPARATE
-        yield from map(_note, groups[:separate])
+        yield from (_note(group, checked) for group in groups[:separate])
         if rest := [statement for group in groups[separate:] for statement in group]:
-            yield _note(sorted(rest, key=lambda statement: statement.location.line or 0))
+            yield _note(sorted(rest, key=lambda statement: statement.location.line or 0), checked)
 
 
-def _note(statements: Sequence[Statement]) -> Finding:
+def _place(statement: Statement) -> tuple[object, str]:
+    return statement.location, statement.text[:_QUOTE_LENGTH]
+
+
+def _note(statements: Sequence[Statement], checked: Collection[object]) -> Finding:
     first, kinds = statements[0], {statement.kind for statement in statements}
     lines = list(dict.fromkeys(statement.location.line for statement in statements))
     has_one_reason = len({(_shared_reason(statement), statement.fix) for statement in statements}) == 1
@@ -42,6 +47,7 @@ def _note(statements: Sequence[Statement]) -> Finding:
         rule="unchecked-statement",
         severity="note",
         message=f"{subject} not checked"
+        + " in full" * all(_place(each) in checked for each in statements)
         + (f": {_shared_reason(first)}" if has_one_reason else ", for various reasons"),
         details=details,
         fix=(first.fix if has_one_reason else None) or _FIX,

@@ -71,7 +71,7 @@ def dataset_of(declaration: Declaration, tables: list[SourceTable], notes: list[
     declaration = with_predictions(declaration, tables, partial(_peek_at, declaration), notes)
     declaration = with_verdict_column(with_model_columns(declaration, tables, notes), tables, peek_at, notes)
     arrange = {"long": _long, "wide": _wide, "tidy": _tidy}[declaration.data.layout]
-    tables, in_some = with_telling_columns(declaration, tables)
+    tables, in_some = with_telling_columns(declaration, tables, notes)
     declaration, pieces, columns = arrange(declaration, tables, notes)
     in_all = [name for name in columns if folded(name) not in in_some]
     declaration = with_share_bounds(declaration, partial(peek, pieces), notes)

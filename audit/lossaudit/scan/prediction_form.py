@@ -67,7 +67,7 @@ def _scores_among_labels(table_index: TableIndex, is_declared: bool) -> str | No
         if is_declared:
             # A tree's probabilities are mostly 0 and 1, and some wrong answers to sums are fractions.
             are_shares = not words and not census.predictions[model, Trait.OUTLYING]
-            are_scores = fractions > rows / (10 if are_shares else 2) and not census.has_fractional_outcomes
+            are_scores = fractions > rows * (0.1 if are_shares else 0.9) and not census.has_fractional_outcomes
         else:
             are_scores = fractions > words
         if are_scores:
@@ -100,11 +100,14 @@ def _scores_among_margins(table_index: TableIndex) -> str | None:
         # A few others, such as −1, may mark failed runs.
         if fractions >= _TELLING_ROWS * max(outlying, 1):
             found = f"the predictions of {model!r} lie in [0, 1], as probabilities do"
-        elif max(signs) >= _TELLING_ROWS and outlying and not min(signs):
-            found = f"the predictions of {model!r} all lie on one side of 0, as percentages and class numbers do"
+        elif max(signs) >= _TELLING_ROWS and outlying and not min(signs) and (fractions or signs[0]):
+            found = f"the predictions of {model!r} all lie on one side of 0, as percentages and log-probabilities do"
         elif zeros and max(signs) and zeros + max(signs) >= _TELLING_ROWS and not (fractions or outlying):
             found = f"the predictions of {model!r} are all 0 or 1, as labels are"
         else:
             continue
-        return f"{found}, and other models give margins, which are cut at 0. {_STORE_ALIKE}"
+        return (
+            f"{found}, and other models give margins, which are cut at 0. {_STORE_ALIKE} If all are margins, add "
+            "--prediction-is margin."
+        )
     return None

@@ -264,13 +264,16 @@ def test_bold_is_among_the_models_with_other_numbers(tmp_path):
         (pipe("Model | Acc", "forest | **0.9**", "linear | 0.8", "other | 85.0%"), True),
         (pipe("Metric | forest | linear | Questions", "Acc | **0.9** | 0.8 | 500"), True),
         (pipe("Model | Acc", "forest | **0.9**", "linear | 0.8", "other | 0.90"), True),
-        (pipe("Model | Acc", "forest | 0.9", "linear | **0.8**", "other | 0.95"), True),
+        (pipe("Metric | forest | linear | Δ | Std | p-value", "NLL | **0.2** | 0.3 | -0.1 | 0.01 | 0.04"), True),
+        (pipe("Model | NLL", "forest | **0.2**", "linear | 0.3", "Relative improvement (%) | 0.1"), True),
+        (pipe("Model | Acc", "forest | **0.9**", "linear | 0.8", "other | [99]"), True),
         (pipe("Model | Acc | Speed | Other", "forest | **0.9** | 5.5 | 0.99", "linear | 0.8 | 2.5 | 0.98"), True),
     ],
 )
-def test_bold_that_only_an_unknown_model_beats_is_unchecked(tmp_path, text, is_checked):
+def test_bold_names_an_unknown_model_that_beats_it(tmp_path, text, is_checked):
     reasons = [it.reason for it in statements(tmp_path, text) if it.reason]
-    assert bool(bold(tmp_path, text)) == is_checked
+    [best] = [claim for it in statements(tmp_path, text) for claim in it.claims if claim.type == "best"]
+    assert (best.apart_from is None) == is_checked
     assert any("prints a better number" in reason for reason in reasons) != is_checked
 
 

@@ -8,6 +8,7 @@ from lossaudit.claims.types.base import Problems
 from lossaudit.scan.pairing.table_index import TableIndex
 from lossaudit.spec.declaration import Claim, ClaimSpec
 from lossaudit.spec.plan import Loss
+from lossaudit.words import listed
 
 
 class Best(ConditionType):
@@ -16,7 +17,10 @@ class Best(ConditionType):
     claims_a_lead = True
 
     def sentence(self, claim: Claim) -> str:
-        return f"{claim.model} is the best on {claim.loss}"
+        return f"{claim.model} is the best on {claim.loss}{self.field(claim)}"
+
+    def field(self, claim: Claim) -> str:
+        return f" apart from {listed(claim.apart_from)}" if claim.apart_from else ""
 
     def shortfall(self, claim: Claim, loss: Loss, is_false: bool) -> str:
         return f"{claim.model} {'is not' if is_false else 'is not shown to be'} the best on {claim.loss}"

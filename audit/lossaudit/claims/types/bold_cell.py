@@ -12,7 +12,7 @@ from lossaudit.inference.evidence.estimate import Evidence
 from lossaudit.inference.evidence.store import EvidenceStore
 from lossaudit.spec.declaration import Claim
 from lossaudit.spec.plan import Loss
-from lossaudit.words import listed, number
+from lossaudit.words import number
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,8 @@ class BoldCell(Best):
     is_about_printed_results = True
     needs_exact_relation = True
 
-    def sentence(self, claim: Claim) -> str:
-        exceptions = f" apart from {listed(claim.apart_from)}" if claim.apart_from else ""
-        return f"{super().sentence(claim)} in its table{exceptions}"
+    def field(self, claim: Claim) -> str:
+        return f" in its table{super().field(claim)}"
 
     def ask(self, claim: Claim, evidence: Evidence, levels: Levels, store: EvidenceStore) -> None:
         """The observed risks decide it."""

@@ -4,8 +4,6 @@ Where blocks of rows have titles, or over a third of the columns have bold in se
 its block. A bold cell that is not the best is only a note where bold may mean something else: in a row that is bold
 together with its model's name, in several rows or a column that are bold throughout, where a third of the columns have
 unequal numbers in bold, or under a caption such as "bold: not significantly worse".
-
-A bold cell that is only beaten by a model that the data lacks is left unchecked.
 """
 
 import re
@@ -36,7 +34,9 @@ def is_bold_explained(notes: str) -> bool:
 class BoldCells(NamedTuple):
     # The models that each says it is the best of.
     rivals: dict[Entry, list[str]]
-    # Why each of the others is not checked.
+    # The labels of any numbers that beat it, and that the data lacks.
+    apart_from: dict[Entry, list[str]]
+    # Why it is not checked, or not in full.
     doubts: dict[Entry, Unresolved]
 
 
@@ -49,7 +49,7 @@ def read_bold(
 ) -> BoldCells:
     explained = is_bold_explained(notes)
     emphasised = _emphasised_models(entries)
-    bold, by_block = BoldCells({}, {}), _bold_by_block(numbers)
+    bold, by_block = BoldCells({}, {}, {}), _bold_by_block(numbers)
     block_of = _block if by_block else attrgetter("section")
     groups = list(_comparisons(entries.values(), by_block=by_block))
     # Where many comparisons have unequal numbers in bold, it marks something else than the one best.
@@ -68,14 +68,14 @@ def read_bold(
             own = amounts[entry.model]
             # Numbers that print alike are a tie, whatever their further digits.
             among = [model for model, amount in amounts.items() if model == entry.model or amount != own]
-            ahead = next((it.label for it in beside if choose(own, it.amount) != own), None)
             if own != best and (styled or entry.model in emphasised or _shares_the_lead(entry, group, best)):
                 bold.doubts[entry] = Unresolved("cell", None, BOLD_UNCLEAR)
-            elif own == best and ahead:
-                reason = f'it is bold, but "{ahead}" prints a better number, which is not in the data'
-                bold.doubts[entry] = Unresolved("cell", None, reason, "compare the two yourself, or declare an alias")
             elif len(among) > 1:
                 bold.rivals[entry] = among
+                if ahead := list(dict.fromkeys(it.label for it in beside if choose(own, it.amount) != own)):
+                    reason = f'it is bold, but "{ahead[0]}" prints a better number, which is not in the data'
+                    bold.apart_from[entry] = ahead
+                    bold.doubts[entry] = Unresolved("cell", None, reason, "compare them yourself, or declare an alias")
     return bold
 
 

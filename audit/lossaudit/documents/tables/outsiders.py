@@ -13,6 +13,11 @@ from lossaudit.documents.tables.layout import Heading, NumberCell
 
 # Results that are printed for reference, and do not compete.
 _CEILING = re.compile(r"(?i)\b(?:humans?|oracle|upper[- ]bound|ceiling|gold)\b")
+# Whole labels, since "Diffusion" and "Time-LLM" are models.
+_NO_MODEL = re.compile(
+    r"(?i)\W*(?:(?:rel(?:ative)?|abs(?:olute)?)\.? )?(?:[Δ∆].*|(?:diff(?:erence)?|gain|improvement|change|total|sum|std"
+    r"|stderr|s[de]|p(?:[- ]value)?|hours|time|latency|params|size)(?: (?:vs|over)\b.*| ?[(\[%].*)?)\W*"
+)
 _LONGEST_LABEL = 80
 
 
@@ -70,7 +75,8 @@ def _outsiders(entry: Entry, numbers: Sequence[NumberCell]) -> Iterator[Outsider
     assert own
     for number in numbers:
         names = _names(number, entry.number)
-        if not names or any(name.label.average and name.label.understood for name in names):
+        is_average = any(name.label.average and name.label.understood for name in names)
+        if not names or is_average or _NO_MODEL.fullmatch(names[0].cell.text[:_LONGEST_LABEL]):
             continue
         figure = number.figure or first_figure(number.cell.text)
         is_count = number.figure is not None and number.figure.is_bare_integer and not own.is_bare_integer

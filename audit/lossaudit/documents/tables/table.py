@@ -14,7 +14,7 @@ from lossaudit.documents.names import Names, TiedLabels
 from lossaudit.documents.numbers import Figure, agree, is_share
 from lossaudit.documents.statement import NO_LOSS, Dataset, Statement, StatementKind, shortened
 from lossaudit.documents.tables.agreement import agreement, scale_of
-from lossaudit.documents.tables.bold import OURS, read_bold
+from lossaudit.documents.tables.bold import OURS, BoldCells, read_bold
 from lossaudit.documents.tables.entries import (
     Entry,
     Unresolved,
@@ -157,7 +157,7 @@ class ReadTable:
         for number in self.numbers:
             assert number.cell.location
             if entry := self.entries.get(number):
-                checked = self._checked(entry, figures[entry], bold.rivals.get(entry), number.cell.location)
+                checked = self._checked(entry, figures[entry], bold, number.cell.location)
                 yield replace(checked, ties=ties)
                 ties = []
                 if entry in bold.doubts:
@@ -185,15 +185,16 @@ class ReadTable:
         measured = any(number.figure and not number.figure.is_bare_integer for number in self.numbers)
         return bool(self.entries) or any(label.loss or (measured and (label.model or label.slices)) for label in labels)
 
-    def _checked(self, entry: Entry, figure: Figure, rivals: list[str] | None, location: Location) -> Statement:
+    def _checked(self, entry: Entry, figure: Figure, bold: BoldCells, location: Location) -> Statement:
         text = _described(entry.number)
         keys = entry.keys | {"location": location, "statement": text}
         value = figure.digits + "%" * (figure.unit == "%" and self.names.term(entry.loss).bounds != (0, 100))
         claims = [
             Claim(type="value", value=value, **keys, **({"error_bar": figure.error_bar} if figure.error_bar else {}))
         ]
-        if rivals:
-            claims.append(Claim(type="best", highlighted=True, scope="observed", among=rivals, **keys))
+        if entry in bold.rivals:
+            rivals = {"among": bold.rivals[entry], "apart_from": bold.apart_from.get(entry)}
+            claims.append(Claim(type="best", highlighted=True, scope="observed", **rivals, **keys))
         return Statement(location, self.kind, text, claims, dataset=self.dataset_of(entry))
 
     def dataset_of(self, entry: Entry) -> Dataset | None:

@@ -14,38 +14,50 @@ _FAILURE_WORD = re.compile(r"(?<![a-z])(err(ors?)?|fail\w*|exception|timeout|sta
 
 
 def with_late_keys(declaration: Declaration, tables: list[SourceTable]) -> list[SourceTable]:
-    """The tables with the keys that first appear far down a file, unless the declaration names all that it needs."""
-    data = declaration.data
-    is_complete = bool(declaration.losses) and data.layout == "long" and data.cluster is not None
-    wanted = {name for _, name in declared_columns(declaration)}
-    return [
-        replace(table.rescan(), model=table.model, constants=table.constants)
-        if table.rescan and not (is_complete and all(map(table.find, wanted)))
-        else table
-        for table in tables
-    ]
+    """The tables with the keys that first appear far down a file, where any of those could matter."""
+    data, wanted = declaration.data, {name for _, name in declared_columns(declaration)}
+
+    def completed(table: SourceTable) -> SourceTable:
+        has_all = bool(declaration.losses) and data.layout == "long" and all(map(table.find, wanted))
+        if table.rescan is None or (has_all and data.cluster is not None):
+            return table
+        whole = replace(table.rescan(), model=table.model, constants=table.constants)
+        return table if has_all and not any(map(_is_telling, set(whole.names) - set(table.names))) else whole
+
+    return list(map(completed, tables))
 
 
-def with_telling_columns(declaration: Declaration, tables: list[SourceTable]) -> tuple[list[SourceTable], set[str]]:
+def with_telling_columns(
+    declaration: Declaration, tables: list[SourceTable], notes: list[str]
+) -> tuple[list[SourceTable], set[str]]:
     """The tables, each with any column of clusters or splits that another has; and the folded names of those.
 
-    Such a column is empty where it was added. What one model's file says of an observation holds for all models.
+    What one model's file says of an observation holds for all models, so the added column can be empty. A split that
+    `data.where` picks gets the value picked, and any other rows of that file then show as unpaired.
     """
     headers = {table.columns: table for table in tables}.values()
-    declared = {folded(name) for _, name in declared_columns(declaration)} | {folded(declaration.data.model)}
-    lacking = {
-        folded(name): name.strip()
-        for table in headers
+    picked = {folded(name): value for name, value in declaration.data.where.items() if is_split_column(name)}
+    declared = {folded(name) for _, name in declared_columns(declaration)} - picked.keys()
+    partial = {
+        folded(name): (name.strip(), table.name)
+        for table in reversed(headers)
         for name, holds in table.columns
-        if holds != "other" and folded(name) not in declared and (is_named_as_cluster(name) or is_split_column(name))
+        if holds != "other" and folded(name) not in (*declared, folded(declaration.data.model)) and _is_telling(name)
         if not all(folded(name) in map(folded, other.names) for other in headers)
     }
+    for key, (name, source) in partial.items():
+        meaning = f"The others are taken to be {picked[key]!r}." if key in picked else "It counts for every model."
+        notes.append(f"Only some tables, such as {source}, have the column {name!r}. {meaning}")
     completed = []
     for table in tables:
-        own = set(map(folded, table.names)) if lacking else set()
-        added = {name: None for key, name in lacking.items() if key not in own}
+        own = set(map(folded, table.names)) if partial else set()
+        added = {name: picked.get(key) for key, (name, _) in partial.items() if key not in own}
         completed.append(replace(table, constants={**table.constants, **added}) if added else table)
-    return completed, set(lacking)
+    return completed, set(partial)
+
+
+def _is_telling(column: str) -> bool:
+    return is_named_as_cluster(column) or is_split_column(column)
 
 
 def with_failed_column(declaration: Declaration, tables: list[SourceTable], notes: list[str]) -> list[SourceTable]:

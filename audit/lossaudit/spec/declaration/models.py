@@ -269,7 +269,7 @@ class Claim(ClaimSpec):
     among: list[str] | None = None
     # A bold cell: a `best` claim about the observed risks over each model's own rows, which a tie satisfies.
     highlighted: bool = False
-    # The models that print better than a bold cell, and are taken to be there for reference only.
+    # For `best`: the models that print better in a document's table, and that it is not compared with.
     apart_from: list[str] | None = None
     # A `value` that is the difference from `than` as a share of that model's risk.
     is_relative: bool = False
