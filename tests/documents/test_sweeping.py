@@ -6,7 +6,7 @@ import pytest
 import lossaudit
 
 RIGHT = {"forest": (90, 80), "linear": (70, 60), "knn": (60, 50)}
-MODELS = "| Model | Accuracy |\n|-|-|\n| forest | 85.0 |\n| linear | 65.0 |\n| knn | 55.0 |\n| other | {} |\n\n"
+MODELS = "| Model | Accuracy |\n|-|-|\n| forest | 85.0 |\n| linear | 65.0 |\n| knn | 55.0 |\n| GPT-4 | {} |\n\n"
 TASKS = "| Model | law | art | code |\n|-|-|-|-|\n| forest | 90.0 | 80.0 | {} |\n| linear | 70.0 | 60.0 | 75.0 |\n\n"
 
 
@@ -26,7 +26,7 @@ def read(folder, text):
     claims = {(claim.type, claim.verdict) for claim in report.claims if claim.id in ids}
     is_listed = any("also speaks of" in (each.reason or "") for each in sentences)
     best = [claim.text for claim in report.claims if claim.id in ids and claim.type == "best"]
-    assert all(("apart from other" in text) == is_listed for text in best)
+    assert all(("apart from GPT-4" in text) == is_listed for text in best)
     notes = [each.message for each in report.findings if "also speaks of" in each.message]
     assert ["not checked in full" in note for note in notes] == [True] * is_listed
     return claims, is_listed
@@ -40,6 +40,8 @@ def read(folder, text):
         (80.1, "forest is the best model.", {("best", "supported")}, False),
         (93.1, "linear is the best model.", {("best", "contradicted")}, True),
         (93.1, "forest beats linear.", {("better", "supported")}, False),
+        (93.1, "forest outperforms linear and GPT-4.", {("better", "supported")}, True),
+        (80.1, "forest outperforms linear and GPT-4.", {("better", "supported")}, False),
         (30.1, "knn is the worst model.", {("better", "supported")}, True),
         (93.1, "knn is the worst model.", {("better", "supported")}, False),
         (30.1, "All models score above 40% accuracy.", {("at-least", "supported")}, True),

@@ -43,7 +43,7 @@ def read_statements(
     own_data = in_title(outline.datasets, outline.title)
     own_data |= {table.context.dataset for table in tables if table.is_confirmed and table.context.dataset}
     settle_settings(tables, own_data)
-    statements, claims, sweeping = [], 0, Sweeping(tables, vocabulary)
+    statements, claims, sweeping = [], 0, Sweeping(tables, names)
     for part in outline.parts:
         for statement in part.statements() if isinstance(part, ReadTable) else sweeping.settled(part):
             claims += len(statement.claims)

@@ -1,4 +1,4 @@
-"""Sentences about all models or all tasks, where the document's tables hold some that the data lacks.
+"""Sentences that speak of models or tasks which only the document's tables hold, by name or as "all" and "the best".
 
 The rows settle such a sentence only for the models and tasks that they have. Where a further one prints against it, the
 sentence is also listed as unchecked, and a model is only the best "apart from" it.
@@ -12,10 +12,10 @@ from decimal import Decimal
 from itertools import chain
 from typing import Any
 
+from lossaudit.documents.names import Names
 from lossaudit.documents.statement import Statement, shortened
 from lossaudit.documents.tables.outsiders import OtherMeasure, Outsider, other_measures
 from lossaudit.documents.tables.table import ReadTable
-from lossaudit.documents.vocabulary import Vocabulary
 from lossaudit.spec.declaration.models import Claim
 
 _MEASURES = r"(?:task|metric|measure|benchmark|data ?set|subject|topic|language|categor(?:y|ie)|domain|setting)s?"
@@ -30,8 +30,8 @@ _FIX = "compare them yourself, or declare an alias if the data has it by another
 
 
 class Sweeping:
-    def __init__(self, tables: Sequence[ReadTable], vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, tables: Sequence[ReadTable], names: Names) -> None:
+        self._names = names
         self._measures = [measure for table in tables if table.entries for measure in other_measures(table.unresolved)]
         # By model and quantity: its printed number, with each outsider of that table.
         self._beside: dict[tuple[str, Any], list[tuple[Decimal, Sequence[Outsider]]]] = defaultdict(list)
@@ -56,23 +56,32 @@ class Sweeping:
         # "A is the worst" is read as each other model being better than A.
         is_of_worst = len({claim.model for claim in statement.claims}) > len({claim.than for claim in statement.claims})
         for claim in statement.claims:
-            if claim.among or not (claim.type == "best" or (is_of_all and _compares(claim))):
-                continue
+            is_open = not claim.among and (claim.type == "best" or is_of_all)
             subject, sign = (claim.than, -1) if is_of_worst and claim.type == "better" else (claim.model, 1)
-            for own, outsiders in self._beside.get((str(subject), _quantity(claim)), ()):
+            for own, outsiders in self._beside.get((str(subject), _quantity(claim)), ()) if _compares(claim) else ():
                 for outsider in outsiders:
-                    if not _is_order(claim) or sign * self._merit(claim) * (outsider.amount - own) > 0:
+                    is_against = not _is_order(claim) or sign * self._merit(claim) * (outsider.amount - own) > 0
+                    if is_against and (is_open or self._is_named(outsider.label, statement)):
                         yield outsider.label
 
     def _measures_against(self, statement: Statement) -> Iterator[str]:
-        if not (words := _EVERY_MEASURE.search(statement.text)):
-            return
+        words = _EVERY_MEASURE.search(statement.text)
         # Another metric may be better when lower, where another task is not.
-        is_of_metrics = re.search("(?i)metric|measure", words[0])
-        for measure in self._measures:
+        is_of_metrics = words and re.search("(?i)metric|measure", words[0])
+        for measure in self._measures if statement.claims else ():
+            if not (words or self._is_named(measure.label, statement)):
+                continue
             claims = (claim for claim in statement.claims if claim.model in measure.amounts)
             if any(is_of_metrics or self._goes_against(measure, claim) for claim in claims):
                 yield measure.label
+
+    def _is_named(self, label: str, statement: Statement) -> bool:
+        """By its label less any remark in brackets, unless that leaves the name of one of the data's models."""
+        name = label.partition("(")[0].strip().casefold()
+        is_word = name in statement.text.casefold() and re.search(
+            rf"(?i)(?<!\w){re.escape(name)}(?!\w)", statement.text
+        )
+        return bool(name and is_word) and not self._names.models.find(name)
 
     def _goes_against(self, measure: OtherMeasure, claim: Claim) -> bool:
         if not _is_order(claim):
@@ -82,8 +91,7 @@ class Sweeping:
         return any(self._merit(claim) * (measure.amounts.get(str(rival), own) - own) > 0 for rival in rivals)
 
     def _merit(self, claim: Claim) -> int:
-        term = self._vocabulary.losses.get(claim.loss)
-        return 1 if term is None or term.higher_is_better else -1
+        return 1 if self._names.term(claim.loss).higher_is_better else -1
 
 
 def _quantity(claim: Claim) -> tuple[str, tuple[tuple[str, str], ...]]:
