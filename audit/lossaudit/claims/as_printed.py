@@ -170,7 +170,7 @@ def _is_in_percent(basis: Basis) -> bool:
 def _contradiction(claim: Claim, found: PrintedVerdict) -> Objection:
     measure, figures = found.basis.measure, found.basis.figures
     risks = {model: figures[model].middle for model in filter(None, (claim.model, found.rival))}
-    printed = " and ".join(f"{model} has {_as_printed(risk, measure)}" for model, risk in risks.items())
+    printed = " and ".join(f"{model} has {_as_printed(risk, measure, 8)}" for model, risk in risks.items())
     direction = f", and {'higher' if measure.higher_is_better else 'lower'} is better" * bool(
         found.rival and measure.higher_is_better is not None
     )
@@ -186,8 +186,8 @@ def _contradiction(claim: Claim, found: PrintedVerdict) -> Objection:
     return Objection("contradicted-claim", message, "correct the sentence or the table", {"risks": risks})
 
 
-def _as_printed(figure: float, measure: Measure) -> str:
-    return number(figure * (100 if measure.is_percent else 1), 6)
+def _as_printed(figure: float, measure: Measure, digits: int = 6) -> str:
+    return number(figure * (100 if measure.is_percent else 1), digits)
 
 
 def _span(condition: Condition, figures: Sequence[Interval]) -> Interval:

@@ -60,8 +60,9 @@ def _read(path: Path, names: Names, context: Context) -> Outline:
     Outline(document.blocks, names, context, tables, only_tables=True)
     # Tables and sentences use the labels that any table has tied, also one that stands after them.
     known = tied_labels(tables.values())
-    if len(settled := {place: table for place, table in tables.items() if not table.lacked(known)}) < len(tables):
-        Outline(document.blocks, names, context, tables := settled, only_tables=True)
+    if any(table.lacked(known) for table in tables.values()):
+        tables = {place: table for place, table in tables.items() if not table.lacked(known)}
+        Outline(document.blocks, names, context, tables, only_tables=True)
     tied = with_abbreviations(document.blocks, Names(names.vocabulary, tied_labels(tables.values())))
     outline = Outline(document.blocks, Names(names.vocabulary, tied), context, tables)
     front_matter = document.front_matter

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from lossaudit.errors import AuditError
 from lossaudit.loaders.columns.classes import class_words
-from lossaudit.loaders.columns.sparse_keys import with_failed_column, with_late_keys, with_telling_columns
+from lossaudit.loaders.columns.sparse_keys import with_failed_column, with_late_keys, with_partial_columns
 from lossaudit.loaders.completing.completion import (
     declared_columns,
     named_columns,
@@ -71,7 +71,7 @@ def dataset_of(declaration: Declaration, tables: list[SourceTable], notes: list[
     declaration = with_predictions(declaration, tables, partial(_peek_at, declaration), notes)
     declaration = with_verdict_column(with_model_columns(declaration, tables, notes), tables, peek_at, notes)
     arrange = {"long": _long, "wide": _wide, "tidy": _tidy}[declaration.data.layout]
-    tables, in_some = with_telling_columns(declaration, tables, notes)
+    tables, in_some = with_partial_columns(declaration, tables, unlike, notes)
     declaration, pieces, columns = arrange(declaration, tables, notes)
     in_all = [name for name in columns if folded(name) not in in_some]
     declaration = with_share_bounds(declaration, partial(peek, pieces), notes)
@@ -101,7 +101,7 @@ def _long(declaration: Declaration, tables: list[SourceTable], notes: list[str])
     unlike = _unlike(tables)
     declaration = with_losses(declaration, offered_losses(unlike), tables[0].name, notes)
     _require(declaration, unlike, declared_columns(declaration))
-    roles = _roles(declaration, _unlike(tables))
+    roles = _roles(declaration, unlike)
     return declaration, [piece for table in tables for piece in _pieces(table, roles)], _shared(unlike)
 
 

@@ -41,7 +41,8 @@ def preparation_for(reducers: Sequence[Reducer[Any, Any]], plan: Plan, dataset: 
     columns = columns_of(reducers)
     columns = replace(columns, grouped_by=(*columns.grouped_by, *telling_columns(plan, dataset.columns)))
     has_many_rows = sum(piece.rows for piece in dataset.pieces) >= MANY_ROWS
-    counts_predictions = not dataset.declares_form or plan.data.prediction_is == "label"
+    form = plan.data.prediction_is
+    counts_predictions = form == "label" or (form != "value" and not dataset.declares_form)
     return Preparation(plan, columns, split_columns(plan, dataset.columns), has_many_rows, counts_predictions)
 
 
@@ -58,7 +59,8 @@ def rescan(
 ) -> Iterator[tuple[TableIndex, Summaries]]:
     """Reads the tables again under another plan, with rows related as the `first` reading found them."""
     with closing(new_scanner()) as scanner:
-        again = replace(preparation, plan=plan, extra=replace(preparation.extra, readings=()), split_columns=())
+        extra = replace(preparation.extra, readings=())
+        again = replace(preparation, plan=plan, extra=extra, split_columns=(), counts_predictions=False)
         table_index = scanner.load(*plan_shuffle(again, dataset.pieces))
         table_index.relate_as(first)
         yield table_index, summaries_of(scanner, table_index)

@@ -31,7 +31,7 @@ class _AboveOne(Tallier):
 class MixedScales(Rule):
     """A rate is stored as a fraction for some models and as a percentage for others.
 
-    Why: 45.6 is then taken to be more than 0.556. Comparisons with the fewer of those models are unsupported. The rule
+    Why: 45.6 is then taken to be more than 0.556. Comparisons with the smaller group are unsupported. The rule
     applies to columns with the name of a rate, such as pass_rate, bleu or wer, and no declared bounds. It fires where
     all values of one model lie in [0, 1], and another has a mean over 2 and a tenth of its values over 1.
 

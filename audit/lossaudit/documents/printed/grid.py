@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from lossaudit.documents.formats import Cell, Table
 from lossaudit.documents.numbers import Figure, first_figure, read_cell
@@ -43,6 +44,12 @@ class _Row:
     labels: dict[int, Cell]
     title: str
     block: int
+
+
+class _ModelCell(NamedTuple):
+    cell: Cell
+    figure: Figure | None
+    name: Cell
 
 
 def labelled_numbers(table: Table) -> list[LabelledNumber]:
@@ -117,7 +124,7 @@ class _Grid:
         settings = [
             key for key in self._label_columns if key not in model_columns and _MEASURES.search(self._titles[key])
         ]
-        names, body = self._model_names(model_columns, settings), self._cells[self._header :]
+        names = self._model_names(model_columns, settings)
         for row, name in zip(self._rows, names, strict=True):
             for column in self._results:
                 cell, figure, above = row.cells[column], row.figures[column], self._above[column]
@@ -135,7 +142,7 @@ class _Grid:
                         any(each.bold for each in own),
                         tuple(measure),
                         (row.block, row.title, *groups),
-                        _unread((each[column], each[model_columns[0]]) for each in body) if cell.bold else (),
+                        _unread(self._beside_names(column, model_columns[0])) if cell.bold else (),
                     )
                 elif not is_descriptive(above[-1].text):
                     model = " ".join(label.text for label in above)
@@ -147,11 +154,16 @@ class _Grid:
                     unread = _unread(self._under_names(row)) if cell.bold else ()
                     yield LabelledNumber(cell, figure, model, is_marked, tuple(measure), tuple(above[:-1]), unread)
 
-    def _under_names(self, row: _Row) -> Iterator[tuple[Cell, Cell]]:
-        """Where the models are columns: each one's cell, with its name."""
-        for cell, above in list(zip(row.cells, self._above, strict=True))[self._results[0] :]:
-            if above and not is_descriptive(above[-1].text):
-                yield cell, above[-1]
+    def _beside_names(self, column: int, name_column: int) -> Iterator[_ModelCell]:
+        """Where the models are rows."""
+        for place in range(self._header, len(self._cells)):
+            yield _ModelCell(self._cells[place][column], self._figures[place][column], self._cells[place][name_column])
+
+    def _under_names(self, row: _Row) -> Iterator[_ModelCell]:
+        """Where the models are columns."""
+        for column in range(self._results[0], len(row.cells)):
+            if (above := self._above[column]) and not is_descriptive(above[-1].text):
+                yield _ModelCell(row.cells[column], row.figures[column], above[-1])
 
     def _repeats(self, column: int) -> bool:
         texts = [row.labels[column].text for row in self._rows if column in row.labels]
@@ -199,8 +211,8 @@ class _Grid:
         ]
 
 
-def _unread(cells_and_names: Iterable[tuple[Cell, Cell]]) -> tuple[Figure, ...]:
-    unread = (cell for cell, name in cells_and_names if not read_cell(cell.text) or is_average(name.text))
+def _unread(line: Iterable[_ModelCell]) -> tuple[Figure, ...]:
+    unread = (each.cell for each in line if not each.figure or is_average(each.name.text))
     return tuple(filter(None, (first_figure(cell.text) for cell in unread if not cell.bold)))
 
 

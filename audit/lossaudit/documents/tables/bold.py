@@ -10,7 +10,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from lossaudit.documents.names import Names
@@ -50,7 +49,6 @@ def read_bold(
     explained = is_bold_explained(notes)
     emphasised = _emphasised_models(entries)
     bold, by_block = BoldCells({}, {}, {}), _bold_by_block(numbers)
-    block_of = _block if by_block else attrgetter("section")
     groups = list(_comparisons(entries.values(), by_block=by_block))
     # Where many comparisons have unequal numbers in bold, it marks something else than the one best.
     several = sum(
@@ -61,8 +59,9 @@ def read_bold(
     for group in groups:
         styled = explained or _is_styled(group)
         choose = max if names.term(group[0].loss).higher_is_better else min
-        blocks = {block_of(entry.number) for entry in group}
-        beside = [it for it in outsiders.get(group[0].quantity, ()) if block_of(it.number) in blocks]
+        blocks = {_compared_within(entry.number, by_block) for entry in group}
+        in_line = outsiders.get(group[0].quantity, ())
+        beside = [it for it in in_line if _compared_within(it.number, by_block) in blocks]
         for entry, amounts in _fields(group, choose).items():
             best = choose(amounts.values())
             own = amounts[entry.model]
@@ -114,10 +113,14 @@ def _comparisons(entries: Iterable[Entry], *, by_block: bool) -> Iterator[list[E
     for group in quantities.values():
         blocks: dict[Any, list[Entry]] = defaultdict(list)
         for entry in group:
-            blocks[_block(entry.number) if by_block else entry.number.section].append(entry)
+            blocks[_compared_within(entry.number, by_block)].append(entry)
         bold = [block for block in blocks.values() if any(entry.number.cell.bold for entry in block)]
         # The only bold cell, alone under a title such as "Ours", can only be meant against the other blocks.
         yield from [group] if len(bold) == 1 and len(bold[0]) == 1 and not by_block else bold
+
+
+def _compared_within(number: NumberCell, by_block: bool) -> object:
+    return _block(number) if by_block else number.section
 
 
 def _is_styled(group: list[Entry]) -> bool:

@@ -1,6 +1,7 @@
 """Keys that only some rows or files have. Spark, and most loggers, leave out a key whose value is null."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 
@@ -27,15 +28,15 @@ def with_late_keys(declaration: Declaration, tables: list[SourceTable]) -> list[
     return list(map(completed, tables))
 
 
-def with_telling_columns(
-    declaration: Declaration, tables: list[SourceTable], notes: list[str]
+def with_partial_columns(
+    declaration: Declaration, tables: list[SourceTable], headers: Sequence[SourceTable], notes: list[str]
 ) -> tuple[list[SourceTable], set[str]]:
     """The tables, each with any column of clusters or splits that another has; and the folded names of those.
 
     What one model's file says of an observation holds for all models, so the added column can be empty. A split that
-    `data.where` picks gets the value picked, and any other rows of that file then show as unpaired.
+    `data.where` picks gets the value picked, and any other rows of that file then show as unpaired. `headers` holds one
+    table with each header.
     """
-    headers = {table.columns: table for table in tables}.values()
     picked = {folded(name): value for name, value in declaration.data.where.items() if is_split_column(name)}
     declared = {folded(name) for _, name in declared_columns(declaration)} - picked.keys()
     partial = {

@@ -30,7 +30,7 @@ class Census:
     observations: int | None = None
     # The relative rounding of (column key, model), where it is coarser than a double's.
     rounding: dict[tuple[str, str], float] = field(default_factory=dict)
-    # Rows by model and by what their prediction is like, unless it is declared to be a score or a value.
+    # Rows by model and by what their prediction is like, unless it is a value or a declared score.
     predictions: Counter[tuple[str, Trait]] = field(default_factory=Counter)
     has_fractional_outcomes: bool = False
     # The most entries that a prediction has.

@@ -123,7 +123,7 @@ def _compute(loss: Loss, batch: Batch, plan: Plan, model: str | None) -> dict[st
     if data.decision and loss.reads_decisions:
         data = data.but(prediction=data.decision, prediction_is="label")
     outcome, prediction = as_asked(loss, data, batch.stored[data.outcome or ""], batch.stored[data.prediction or ""])
-    if loss.spec.average == "macro":
+    if loss.spec.average == "macro":  # `as_asked` has made numbers of the labels.
         data = data.but(prediction_is="label")
     link = plan.trained_with(model) if model is not None and loss.spec.link else None
     stored = PredictionColumns(outcome, prediction, batch.numbers, data, link, loss.spec.threshold_for(model))
